@@ -1,0 +1,71 @@
+cmake_minimum_required(VERSION 3.25)
+project(sheaf VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Parallel loops and reductions with the same bits on any thread count")
+
+option(SHEAF_BUILD_EXAMPLES "Build the examples" OFF)
+option(SHEAF_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(SHEAF_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+  endif()
+  option(BUILD_TESTING "Build the tests" ON)
+  set(CMAKE_CXX_STANDARD 20)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow>")
+endif()
+
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+find_package(TBB 2021 REQUIRED)
+
+add_library(sheaf_range INTERFACE)
+target_compile_features(sheaf_range INTERFACE cxx_std_20)
+target_include_directories(sheaf_range INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
+# The library, with no flags for its users.
+add_library(sheaf_relaxed
+  src/cpu/cpu.cpp
+  src/cpu/float_mode.cpp
+  src/cpu/schedule.cpp
+  src/cpu/team.cpp
+  src/cpu/workers.cpp
+  src/reduce/scratch.cpp)
+target_link_libraries(sheaf_relaxed PUBLIC sheaf_range PRIVATE TBB::tbb Threads::Threads)
+# A parent project's Debug build would else pay for an unoptimised scheduler in every call.
+target_compile_options(sheaf_relaxed PRIVATE -O2)
+set_target_properties(sheaf_relaxed PROPERTIES
+  OUTPUT_NAME sheaf
+  POSITION_INDEPENDENT_CODE ON
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+# Equal bits need equal items, so users' code must not be contracted into FMA either.
+add_library(sheaf_sheaf INTERFACE)
+target_link_libraries(sheaf_sheaf INTERFACE sheaf_relaxed)
+target_compile_options(sheaf_sheaf INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+
+set(sheaf_targets "")
+foreach(name IN ITEMS range relaxed sheaf)
+  add_library(sheaf::${name} ALIAS sheaf_${name})
+  set_target_properties(sheaf_${name} PROPERTIES EXPORT_NAME ${name})
+  list(APPEND sheaf_targets sheaf_${name})
+endforeach()
+
+if(SHEAF_INSTALL)
+  include(cmake/install.cmake)
+endif()
+if(SHEAF_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(SHEAF_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

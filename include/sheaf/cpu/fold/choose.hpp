@@ -1,0 +1,45 @@
+// Which fold serves which reducer.
+#pragma once
+
+#include <sheaf/cpu/fold/fused_fold.hpp>
+#include <sheaf/cpu/fold/lane_fold.hpp>
+#include <sheaf/cpu/fold/run_fold.hpp>
+#include <sheaf/cpu/fold/search_fold.hpp>
+#include <sheaf/cpu/fold/serial_fold.hpp>
+
+namespace sheaf::detail {
+
+template <class R, int Imposed>
+constexpr auto choose_fold();
+
+/// `Imposed` is the lane count that `with_lanes` put on an enclosing `fuse`, or 0.
+template <class R, int Imposed = 0>
+using fold_for = typename decltype(choose_fold<R, Imposed>())::type;
+
+template <class R, int Imposed, class... Parts>
+constexpr auto fuse_folds(const std::tuple<Parts...>*) {
+  return std::type_identity<
+      fused_fold<R, std::index_sequence_for<Parts...>, fold_for<Parts, Imposed>...>>{};
+}
+
+template <class R, int Imposed>
+constexpr auto choose_fold() {
+  constexpr int lanes = Imposed != 0 ? Imposed : lanes_of<R>;
+  if constexpr (large<R> && !order_independent<R>) {
+    return std::type_identity<run_fold<R>>{};
+  } else if constexpr (fused<R> && !large<R>) {
+    constexpr bool chosen = Imposed != 0 || requires { R::chosen_lanes; };
+    return fuse_folds<R, chosen ? lanes : 0>(static_cast<const typename R::part_types*>(nullptr));
+  } else if constexpr (requires { R::seeks; }) {
+    return std::type_identity<search_fold<R>>{};
+  } else if constexpr (!order_independent<R>) {
+    return std::type_identity<lane_fold<R, lanes>>{};
+  } else if constexpr (std::floating_point<value_t<R>>) {
+    // No compiler vectorises a running float minimum, but lanes do.
+    return std::type_identity<lane_fold<R, commutative_lanes>>{};
+  } else {
+    return std::type_identity<serial_fold<R>>{};
+  }
+}
+
+}  // namespace sheaf::detail

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <sheaf/cpu/fold/serial_fold.hpp>
+#include <sheaf/reduce/scratch.hpp>
+#include <sheaf/reduce/tree.hpp>
+
+#include <optional>
+
+namespace sheaf::detail {
+
+/// The fixed order for large accumulators. Its units are not items but the leaves of a
+/// `lane_major` tree over runs, so that it holds only a logarithmic number of accumulators.
+template <class R>
+class run_fold {
+  using value = value_t<R>;
+
+ public:
+  using partial = value;
+
+  run_fold(const R& r, fold_context context)
+      : reducer_(r),
+        context_(context),
+        length_(run_length(context.items, accumulator_bytes(r))),
+        runs_(ceil_div(context.items, length_)),
+        order_(runs_, lanes_of<R>),
+        stack_(static_cast<std::size_t>(binary_counter::capacity(order_.leaves())),
+               [](std::size_t) { return std::nullopt; }) {}
+
+  std::int64_t units() const { return order_.leaves(); }
+
+  /// Takes the next leaves. `fill(fold, begin, end)` feeds a run's items to a serial fold.
+  template <class Fill>
+  void consume_leaves(std::int64_t begin, std::int64_t end, const Fill& fill) {
+    for (std::int64_t leaf = begin; leaf < end; ++leaf) {
+      if (present(leaf)) {
+        const std::int64_t first = order_.item(leaf) * length_;
+        serial_fold<R> run(reducer_, context_);
+        fill(run, first, first + lesser(length_, context_.items - first));
+        stack_[counter_.height()].emplace(run.close());
+      }
+      push(1);
+    }
+  }
+
+  void save(partial& to) {
+    if (collapse()) to = *std::move(stack_[0]);
+  }
+
+  void append(partial& from, std::int64_t units) {
+    if (present(counter_.leaves())) stack_[counter_.height()].emplace(std::move(from));
+    push(units);
+  }
+
+  value close() { return collapse() ? *std::move(stack_[0]) : detail::identity(reducer_); }
+
+ private:
+  // A subtree is absent exactly if its first leaf is.
+  bool present(std::int64_t leaf) const { return order_.item(leaf) < runs_; }
+
+  void push(std::int64_t size) {
+    counter_.push(size, [this](int left) { join_next(left); });
+  }
+
+  void join_next(int left) {
+    std::optional<value>& earlier = stack_[left];
+    std::optional<value>& later = stack_[left + 1];
+    if (earlier && later) join_large(context_.set, reducer_, *earlier, *later);
+    later.reset();
+  }
+
+  bool collapse() {
+    for (int left = counter_.height() - 2; left >= 0; --left) join_next(left);
+    return stack_[0].has_value();
+  }
+
+  const R& reducer_;
+  fold_context context_;
+  std::int64_t length_;
+  std::int64_t runs_;
+  lane_major order_;
+  binary_counter counter_;
+  scratch_array<std::optional<value>> stack_;
+};
+
+}  // namespace sheaf::detail

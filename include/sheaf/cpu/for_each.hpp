@@ -1,0 +1,35 @@
+#pragma once
+
+#include <sheaf/cpu/dispatch.hpp>
+#include <sheaf/cpu/schedule.hpp>
+#include <sheaf/cpu/walk.hpp>
+
+namespace sheaf::detail {
+
+/// Runs `work(begin, end)` over 0 to `units`, on threads if that pays.
+template <class Work>
+void share_out(const cpu& on, std::int64_t units, const Work& work) {
+  schedule plan(on.threads(), history_of<Work>, units);
+  if (plan.run_alone(work)) return;
+  plan.run_blocks(
+      [&work](std::int64_t, std::int64_t begin, std::int64_t end) { work(begin, end); });
+}
+
+template <class Space, class Body>
+void cpu_for_each(const cpu& on, const Space& space, const Body& body) {
+  share_out(on, space.size(), [&, set = on.instructions()](std::int64_t begin, std::int64_t end) {
+    dispatch<code::user_scalars>(set, [&]() SHEAF_ALWAYS_INLINE {
+      local_body<Body> local = body;
+      const auto call = [&local](auto... index) SHEAF_ALWAYS_INLINE {
+        static_cast<void>(call_body(local, decltype(index){index}...));
+      };
+      walk(space, body_indices<Body, Space>{}, begin, end,
+           [&call](auto along, int count) SHEAF_ALWAYS_INLINE {
+             SHEAF_INDEPENDENT
+             for (int j = 0; j < count; ++j) along.at(j, call);
+           });
+    });
+  });
+}
+
+}  // namespace sheaf::detail

@@ -1,0 +1,128 @@
+// The two sources that folds read: a body along a line, and an array.
+#pragma once
+
+#include <sheaf/cpu/dispatch.hpp>
+#include <sheaf/cpu/walk.hpp>
+#include <sheaf/reduce/body.hpp>
+
+namespace sheaf::detail {
+
+template <class R, class Body, class Indices, class Line>
+struct body_items {
+  using adapter = reduction_body<R, Body, Indices>;
+  static constexpr bool unit = Line::unit;
+
+  /// Runs the body, so call it once for each j.
+  SHEAF_INLINE auto operator[](int j) const {
+    return along.at(j, [&](auto... index) SHEAF_ALWAYS_INLINE {
+      return adapter::item(r, body, along.label[j], index...);
+    });
+  }
+  SHEAF_INLINE void accumulate(const R& /*same*/, value_t<R>& total, int j) const {
+    along.at(j, [&](auto... index) SHEAF_ALWAYS_INLINE {
+      adapter::accumulate(r, body, total, along.label[j], index...);
+    });
+  }
+  SHEAF_INLINE labels label() const { return along.label; }
+  SHEAF_INLINE body_items after(int count) const { return {r, body, along.after(count)}; }
+
+  const R& r;
+  const Body& body;
+  Line along;
+};
+
+template <class T>
+struct stored_items {
+  static constexpr bool unit = true;
+
+  SHEAF_INLINE const T& operator[](int j) const { return data[j]; }
+  template <class R>
+  SHEAF_INLINE void accumulate(const R& r, value_t<R>& total, int j) const {
+    detail::absorb(r, total, data[j], labelled[j]);
+  }
+  SHEAF_INLINE labels label() const { return labelled; }
+  SHEAF_INLINE stored_items after(int count) const { return {data + count, labelled.after(count)}; }
+
+  const T* data;
+  labels labelled;
+};
+
+template <class T>
+stored_items(const T*, labels) -> stored_items<T>;
+
+template <class Items>
+inline constexpr bool is_stored = false;
+template <class T>
+inline constexpr bool is_stored<stored_items<T>> = true;
+
+template <class Items>
+using raw_item_t = std::remove_cvref_t<decltype(std::declval<const Items&>()[0])>;
+
+template <class R, class Items>
+SHEAF_INLINE value_t<R> value_at(const R& r, const Items& items, int j) {
+  return detail::lift(r, items[j], items.label()[j]);
+}
+
+/// Writes the values of `count` items to `out`.
+template <class R, class Items>
+SHEAF_INLINE void lift_all(const R& r, Items items, int count, value_t<R>* out) {
+  SHEAF_INDEPENDENT
+  for (int j = 0; j < count; ++j) out[j] = value_at(r, items, j);
+}
+
+template <class T>
+inline constexpr bool scalars_only = std::is_arithmetic_v<T>;
+template <class... T>
+inline constexpr bool scalars_only<std::tuple<T...>> = (scalars_only<T> && ...);
+
+/// The kind of code that is only `R`'s, and the kind that also has a body.
+template <class R>
+inline constexpr code body_code =
+    scalars_only<item_t<R>> || large<R> ? code::user_scalars : code::user_structs;
+template <class R>
+inline constexpr code reducer_code = is_vetted<R> ? code::vetted : body_code<R>;
+
+/// Calls `visit(items, count)` from a vector kernel, for the items from `begin` to `end`.
+template <class Space, class R, class Body, class Visit>
+void visit_items(isa set, const Space& space, const R& r, const Body& body, std::int64_t begin,
+                 std::int64_t end, const Visit& visit) {
+  if constexpr (is_array_body<Body>) {
+    for (; begin < end; begin += longest_line) {
+      visit(stored_items{body.data + begin, labels{begin, 1}},
+            static_cast<int>(lesser(end - begin, longest_line)));
+    }
+  } else {
+    using indices = body_indices<Body, Space>;
+    dispatch<body_code<R>>(set, [&]() SHEAF_ALWAYS_INLINE {
+      local_body<Body> local = body;
+      walk(space, indices{}, begin, end,
+           [&]<class Line>(const Line& along, int count) SHEAF_ALWAYS_INLINE {
+             visit(body_items<R, Body, indices, Line>{r, local, along}, count);
+           });
+    });
+  }
+}
+
+/// Writes the values of the items from `begin` to `end` to `out`.
+template <class Space, class R, class Body>
+void evaluate(isa set, const Space& space, const R& r, const Body& body, std::int64_t begin,
+              std::int64_t end, value_t<R>* out) {
+  visit_items(set, space, r, body, begin, end,
+              [&](const auto& items, int count) SHEAF_ALWAYS_INLINE {
+                lift_all(r, items, count, out);
+                out += count;
+              });
+}
+
+/// Hands items to a fold. Stored ones get a kernel of their own, which holds no user's body.
+template <class Fold, class Items>
+SHEAF_INLINE void feed(Fold& fold, const Items& items, int count) {
+  if constexpr (is_stored<Items>) {
+    dispatch<reducer_code<typename Fold::reducer_type>>(
+        fold.context().set, [&]() SHEAF_ALWAYS_INLINE { fold.consume(items, count); });
+  } else {
+    fold.consume(items, count);
+  }
+}
+
+}  // namespace sheaf::detail

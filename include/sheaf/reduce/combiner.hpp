@@ -1,0 +1,78 @@
+#pragma once
+
+#include <sheaf/reduce/reducer.hpp>
+#include <sheaf/reduce/reducers/array.hpp>
+#include <sheaf/reduce/reducers/custom.hpp>
+#include <sheaf/reduce/reducers/fuse.hpp>
+#include <sheaf/reduce/reducers/logic.hpp>
+
+namespace sheaf {
+
+/// A body's write-only handle on its accumulator. Each compound operator exists only for the
+/// reducer that it spells.
+template <class R>
+class combiner {
+  template <template <class> class Builtin>
+  static constexpr bool is = std::same_as<R, Builtin<typename R::value_type>>;
+  static constexpr bool adds = is<sum> || std::same_as<R, count>;
+
+ public:
+  SHEAF_INLINE combiner(const R& r, detail::value_t<R>& total, std::int64_t index)
+      : reducer_(&r), total_(&total), index_(index) {}
+
+  template <class Item = detail::item_t<R>>
+  SHEAF_INLINE combiner& combine(Item&& item) {
+    using given = std::remove_cvref_t<Item>;
+    // An int is let through, being the type of `1` and of arithmetic on narrower integers.
+    if constexpr (std::same_as<given, int> && std::is_arithmetic_v<detail::item_t<R>>) {
+      using target = std::conditional_t<adds, typename R::value_type, detail::item_t<R>>;
+      detail::absorb(*reducer_, *total_, static_cast<target>(item), index_);
+    } else {
+      static_assert(detail::accepts<R, given>,
+                    "sheaf: the combined item would narrow to the reducer's type, so widen the "
+                    "reducer or cast the item.");
+      detail::absorb(*reducer_, *total_, std::forward<Item>(item), index_);
+    }
+    return *this;
+  }
+
+  // clang-format off
+  SHEAF_INLINE combiner& operator+=(const auto& item) requires adds { return combine(item); }
+  SHEAF_INLINE combiner& operator*=(const auto& item) requires is<product> { return combine(item); }
+  SHEAF_INLINE combiner& operator&=(const auto& item) requires is<bit_and> { return combine(item); }
+  SHEAF_INLINE combiner& operator|=(const auto& item) requires is<bit_or> { return combine(item); }
+  SHEAF_INLINE combiner& operator^=(const auto& item) requires is<bit_xor> { return combine(item); }
+  SHEAF_INLINE combiner& operator++() requires adds { return combine(1); }
+  SHEAF_INLINE void operator++(int) requires adds { combine(1); }
+  // clang-format on
+
+  /// The combiner of one element of an array reducer.
+  template <std::integral I>
+    requires detail::array_reducer<R>
+  SHEAF_INLINE auto operator[](I j) const {
+    return combiner<typename R::element_reducer>(reducer_->element(),
+                                                 (*total_)[static_cast<std::size_t>(j)], index_);
+  }
+
+  /// The combiner of part K of a fused reducer.
+  template <std::size_t K>
+    requires detail::fused<R>
+  SHEAF_INLINE auto part() const {
+    return combiner<std::tuple_element_t<K, typename R::part_types>>(std::get<K>(reducer_->parts),
+                                                                     std::get<K>(*total_), index_);
+  }
+
+ private:
+  const R* reducer_;
+  detail::value_t<R>* total_;
+  std::int64_t index_;
+};
+
+// A body written for a reducer also serves that reducer with other lanes.
+template <class R, int Lanes>
+class combiner<detail::relaned<R, Lanes>> : public combiner<R> {
+ public:
+  using combiner<R>::combiner;
+};
+
+}  // namespace sheaf

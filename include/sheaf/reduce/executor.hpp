@@ -1,0 +1,75 @@
+// What the algorithms ask of their arguments, and of the back end that then runs them.
+#pragma once
+
+#include <sheaf/index/md_range.hpp>
+#include <sheaf/reduce/body.hpp>
+#include <sheaf/reduce/reducer.hpp>
+
+#include <span>
+
+namespace sheaf {
+namespace detail {
+
+/// Specialised for each executor, with the static functions `for_each`, `reduce` and `scan`.
+template <class Executor>
+struct backend;
+
+/// Stands for "no destination".
+struct to_caller {
+  static constexpr bool joins = false;
+};
+
+}  // namespace detail
+
+template <class E>
+concept executor = requires { sizeof(detail::backend<E>); };
+
+namespace detail {
+
+// Each check reports one sentence and returns false, so that its caller instantiates no more.
+template <class E, class Space>
+constexpr bool check_launch() {
+  static_assert(executor<E>, "sheaf: the first argument must be an executor, such as sheaf::cpu.");
+  static_assert(index_space<Space>,
+                "sheaf: the second argument must be an index space, such as sheaf::range(n).");
+  return executor<E> && index_space<Space>;
+}
+
+template <class R>
+constexpr bool check_reducer() {
+  static_assert(reducer<R>,
+                "sheaf: expected a reducer, such as sheaf::sum<double>{}, which has a value_type "
+                "and a const join(value_type&, const value_type&).");
+  return reducer<R>;
+}
+
+template <class E, class Space, class R, class Body>
+constexpr bool check_reduction() {
+  if constexpr (check_launch<E, Space>() && check_reducer<R>()) {
+    return check_body<R, Body>(body_indices<Body, Space>{});
+  } else {
+    return false;
+  }
+}
+
+template <class T>
+concept contiguous = requires(T& values) { std::span(values); };
+
+template <class T>
+constexpr bool check_contiguous() {
+  static_assert(contiguous<T>, "sheaf: the values must be a std::span or a contiguous container.");
+  return contiguous<T>;
+}
+
+template <contiguous T>
+auto body_reading(const T& values) {
+  return array_body<typename decltype(std::span(values))::value_type>{std::span(values).data()};
+}
+
+template <contiguous T>
+range<> range_over(const T& values) {
+  return range<>(std::span(values).size());
+}
+
+}  // namespace detail
+}  // namespace sheaf

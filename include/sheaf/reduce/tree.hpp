@@ -1,0 +1,113 @@
+// The one tree that every reduction evaluates, cut so that any worker can take any part.
+//
+// Joining neighbours round by round, with an odd last one carried, is the same as a perfect binary
+// tree whose leaves past the end are absent. So each aligned power-of-two stretch of leaves is a
+// subtree, whatever the total. A thread, a GPU block or a rank evaluates the subtrees that cover
+// its slice, and whoever holds them all pushes them, in order, onto a binary counter.
+#pragma once
+
+#include <sheaf/reduce/reducer.hpp>
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+namespace sheaf::detail {
+
+SHEAF_INLINE constexpr std::int64_t floor_pow2(std::int64_t n) {
+  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(n)));
+}
+SHEAF_INLINE constexpr std::int64_t ceil_pow2(std::int64_t n) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(n)));
+}
+SHEAF_INLINE constexpr std::int64_t ceil_div(std::int64_t n, std::int64_t by) {
+  return (n / by) + (n % by != 0 ? 1 : 0);
+}
+template <class T>
+SHEAF_INLINE constexpr T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+template <class T>
+SHEAF_INLINE constexpr T greater(T a, T b) {
+  return a < b ? b : a;
+}
+
+/// The leaf count of the largest subtree that starts at `begin` and ends by `end`. Stepping by it
+/// covers any slice with at most two subtrees of each size.
+SHEAF_INLINE constexpr std::int64_t subtree_at(std::int64_t begin, std::int64_t end) {
+  const std::int64_t fitting = floor_pow2(end - begin);
+  return begin == 0 ? fitting : lesser(fitting, begin & -begin);
+}
+
+/// The perfect tree over the values `leaf(first)` to `leaf(first + Count - 1)`, unrolled.
+template <int Count, class R, class Leaf>
+SHEAF_INLINE value_t<R> pairwise(const R& r, const Leaf& leaf, int first = 0) {
+  if constexpr (Count == 1) {
+    return leaf(first);
+  } else {
+    value_t<R> left = pairwise<Count / 2>(r, leaf, first);
+    detail::join(r, left, pairwise<Count / 2>(r, leaf, first + (Count / 2)));
+    return left;
+  }
+}
+
+/// The shape of a stack of finished subtrees: one for each binary digit of the leaves so far,
+/// largest first. The result is those subtrees joined from right to left.
+class binary_counter {
+ public:
+  /// The most entries that a stack over `leaves` leaves needs.
+  SHEAF_INLINE static constexpr int capacity(std::int64_t leaves) {
+    return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(leaves))) + 1;
+  }
+
+  SHEAF_INLINE std::int64_t leaves() const { return static_cast<std::int64_t>(leaves_); }
+  SHEAF_INLINE int height() const { return height_; }
+
+  /// Counts the next subtree, of `size` leaves, and calls `join_left(entry)` for each stack entry
+  /// that it absorbs, nearest first. Returns the entry in which to store it. The last subtree may
+  /// have absent leaves.
+  template <class JoinLeft>
+  SHEAF_INLINE int push(std::int64_t size, JoinLeft join_left) {
+    for (auto digit = static_cast<std::uint64_t>(size); (leaves_ & digit) != 0; digit *= 2) {
+      join_left(--height_);
+    }
+    leaves_ += static_cast<std::uint64_t>(size);
+    return height_++;
+  }
+
+ private:
+  std::uint64_t leaves_ = 0;
+  int height_ = 0;
+};
+
+/// How many consecutive items a large accumulator folds in place. Part of the published order:
+/// a join of `bytes` bytes stays cheap beside a run, and even few items make 16 runs to share.
+SHEAF_INLINE constexpr std::int64_t run_length(std::int64_t items, std::size_t bytes) {
+  const std::int64_t longest =
+      ceil_pow2(greater<std::int64_t>(1024, static_cast<std::int64_t>(bytes)));
+  return lesser(longest, floor_pow2(greater<std::int64_t>(1, items / 16)));
+}
+
+/// Lanes laid end to end, each padded with absent leaves to a power of two. The tree over these
+/// leaves is the tree over lanes, but needs one stack and not one per lane.
+class lane_major {
+ public:
+  SHEAF_INLINE lane_major(std::int64_t items, int lanes)
+      : lanes_(lanes),
+        used_(lesser<std::int64_t>(items, lanes)),
+        depth_(ceil_pow2(ceil_div(items, lanes))) {}
+
+  SHEAF_INLINE std::int64_t leaves() const { return used_ * depth_; }
+
+  /// The item at a leaf, which is absent if that is past the last item.
+  SHEAF_INLINE std::int64_t item(std::int64_t leaf) const {
+    return ((leaf % depth_) * lanes_) + (leaf / depth_);
+  }
+
+ private:
+  std::int64_t lanes_;
+  std::int64_t used_;
+  std::int64_t depth_;
+};
+
+}  // namespace sheaf::detail

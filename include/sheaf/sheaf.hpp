@@ -1,0 +1,14 @@
+// Parallel loops, reductions and scans that give the same bits on any number of threads.
+#pragma once
+
+#include <sheaf/cpu/backend.hpp>
+#include <sheaf/range.hpp>
+#include <sheaf/reduce/algorithms.hpp>
+#include <sheaf/reduce/reducers/arithmetic.hpp>
+#include <sheaf/reduce/reducers/array.hpp>
+#include <sheaf/reduce/reducers/custom.hpp>
+#include <sheaf/reduce/reducers/extrema.hpp>
+#include <sheaf/reduce/reducers/fuse.hpp>
+#include <sheaf/reduce/reducers/logic.hpp>
+#include <sheaf/reduce/reducers/moments.hpp>
+#include <sheaf/reduce/scans.hpp>
