@@ -31,6 +31,7 @@ target_include_directories(sheaf_range INTERFACE
 add_library(sheaf_relaxed
   src/cpu/cpu.cpp
   src/cpu/float_mode.cpp
+  src/cpu/row_stack.cpp
   src/cpu/schedule.cpp
   src/cpu/team.cpp
   src/cpu/workers.cpp
@@ -47,7 +48,11 @@ set_target_properties(sheaf_relaxed PROPERTIES
 # Equal bits need equal items, so users' code must not be contracted into FMA either.
 add_library(sheaf_sheaf INTERFACE)
 target_link_libraries(sheaf_sheaf INTERFACE sheaf_relaxed)
-target_compile_options(sheaf_sheaf INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+# Before 12.3, g++ fuses complex products in spite of that when it vectorises straight-line code.
+set(fusing_gcc "$<AND:$<COMPILE_LANG_AND_ID:CXX,GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,12.3>>")
+target_compile_options(sheaf_sheaf INTERFACE
+  $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
+  $<${fusing_gcc}:-fno-tree-slp-vectorize>)
 
 set(sheaf_targets "")
 foreach(name IN ITEMS range relaxed sheaf)

@@ -3,6 +3,7 @@
 #include <sheaf/cpu/schedule.hpp>
 #include <sheaf/reduce/scratch.hpp>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <exception>
@@ -17,29 +18,42 @@ struct job {
   /// gets the same stretch in each call, and so finds that data in its own cache.
   struct alignas(cache_line) queue {
     std::atomic<std::int64_t> next;
+    std::int64_t first;
     std::int64_t end;
   };
 
-  /// Runs blocks until none is left to start. Returns the nanoseconds that they took.
-  std::int64_t work_as(int worker) noexcept {
+  /// In nanoseconds.
+  struct effort {
     std::int64_t busy = 0;
+    std::int64_t longest_block = 0;
+  };
+
+  /// Runs blocks until none is left to start.
+  effort work_as(int worker) noexcept {
+    effort spent;
+    std::int64_t before = rough_nanoseconds();
     try {
       for (int k = 0; k < queue_count; ++k) {
         queue& from = queues[(worker + k) % queue_count];
         while (from.next.load(std::memory_order_relaxed) < from.end && !failed.load()) {
-          const std::int64_t block = from.next.fetch_add(1, std::memory_order_relaxed);
-          if (block >= from.end) break;
-          const std::int64_t start = rough_nanoseconds();
-          const std::int64_t aligned = origin + (block * block_units);
-          work(block, block == 0 ? begin : aligned,
-               end - aligned < block_units ? end : aligned + block_units);
-          busy += rough_nanoseconds() - start;
+          const std::int64_t ticket = from.next.fetch_add(1, std::memory_order_relaxed);
+          if (ticket >= from.end) break;
+          run(backwards ? from.first + from.end - 1 - ticket : ticket);
+          const std::int64_t now = rough_nanoseconds();
+          spent.busy += now - before;
+          spent.longest_block = std::max(spent.longest_block, now - before);
+          before = now;
         }
       }
     } catch (...) {
       if (!failed.exchange(true)) error = std::current_exception();
     }
-    return busy;
+    return spent;
+  }
+
+  void run(std::int64_t block) const {
+    const std::int64_t aligned = origin + (block * block_units);
+    work(block, block == 0 ? begin : aligned, aligned + std::min(block_units, end - aligned));
   }
 
   callback<std::int64_t, std::int64_t, std::int64_t> work;
@@ -49,6 +63,7 @@ struct job {
   std::int64_t end;
   std::int64_t block_units;
   int queue_count;
+  bool backwards;
   std::atomic<bool> failed = false;
 
   alignas(cache_line) std::atomic<std::int64_t> turn = 0;

@@ -20,11 +20,11 @@ namespace {
 /// What a call costs before its first item, and so no part of an item's cost.
 constexpr double call_nanoseconds = 60;
 /// The least work that is worth one more thread.
-constexpr double worker_nanoseconds = 1'200;
+constexpr double worker_nanoseconds = 1'000;
 
 /// What it costs to claim a block, and to send its partial result to the caller.
 double block_nanoseconds(const block_limits& limits) {
-  return 100 + (0.3 * static_cast<double>(limits.partial_bytes));
+  return 120 + (0.3 * static_cast<double>(limits.partial_bytes));
 }
 
 /// Keeps a thread's partial results to a few hundred kilobytes, or to one if they are huge.
@@ -41,20 +41,20 @@ bool schedule::run_alone(callback<std::int64_t, std::int64_t> work) {
     return true;
   }
   const double known = std::atomic_ref(history_->nanoseconds).load(std::memory_order_relaxed);
-  const double expected = known * static_cast<double>(units_);
-  if (expected >= least_shared_nanoseconds && expected >= team::of(threads_).break_even()) {
-    plan(expected);
+  expected_ = known * static_cast<double>(units_);
+  if (expected_ >= least_shared_nanoseconds && expected_ >= team::of(threads_).break_even()) {
+    plan(expected_);
     return false;
   }
-  return probe(work, expected);
+  return probe(work);
 }
 
-bool schedule::probe(callback<std::int64_t, std::int64_t> work, double expected) {
+bool schedule::probe(callback<std::int64_t, std::int64_t> work) {
   // A call that was quick before looks at the clock once on the way, in case it no longer is.
   // Others look at doubling intervals, but often enough to notice a slow stretch near the end.
-  const bool quick = expected >= 0 && expected < least_shared_nanoseconds;
+  const bool quick = expected_ >= 0 && expected_ < least_shared_nanoseconds;
   const std::int64_t eighth = ceil_pow2(ceil_div(units_, 8));
-  std::int64_t step = expected >= 0 ? eighth : 1;
+  std::int64_t step = expected_ >= 0 ? eighth : 1;
 
   const std::int64_t start = rough_nanoseconds();
   std::int64_t before = start;
@@ -83,7 +83,7 @@ bool schedule::probe(callback<std::int64_t, std::int64_t> work, double expected)
       continue;
     }
     before = now;
-    step = std::min(done_, expected >= 0 ? 2 * eighth : std::max<std::int64_t>(1, eighth / 4));
+    step = std::min(done_, expected_ >= 0 ? 2 * eighth : std::max<std::int64_t>(1, eighth / 4));
   }
 }
 
@@ -93,41 +93,69 @@ void schedule::plan(double nanoseconds_left) {
   workers_ = static_cast<int>(std::clamp(useful, 2.0, static_cast<double>(threads_)));
 
   // With k blocks each, a worker pays k overheads, and at the end idles for about half a block.
-  const double best = std::sqrt(nanoseconds_left / workers_ / (4 * block_nanoseconds(limits_)));
-  const auto each = static_cast<std::int64_t>(
-      std::clamp(best, 1.0, static_cast<double>(most_blocks_per_worker(limits_))));
-  block_units_ = floor_pow2(ceil_div(left, each * workers_));
-  if (limits_.ordered_units != 0) block_units_ = std::min(block_units_, limits_.ordered_units);
+  // Even work hardly idles, and a block that changes threads has to change caches too.
+  const bool uneven = std::atomic_ref(history_->uneven).load(std::memory_order_relaxed);
+  const double best =
+      std::sqrt(nanoseconds_left / workers_ / ((uneven ? 0.5 : 8) * block_nanoseconds(limits_)));
+  const auto most = static_cast<double>(most_blocks_per_worker(limits_));
+  const auto each = static_cast<std::int64_t>(std::min(std::max(best, 2.0), most));
+  block_units_ = ceil_div(left, each * workers_);
+  if (limits_.ordered) {
+    block_units_ = 1;
+  } else if (limits_.subtrees) {
+    block_units_ = floor_pow2(block_units_);
+  } else if (block_units_ > 256) {
+    block_units_ = ceil_div(block_units_, 64) * 64;  // Whole vectors, and whole cache lines.
+  }
+
   blocks_ = ceil_div(units_, block_units_) - (done_ / block_units_);
   workers_ = static_cast<int>(std::min<std::int64_t>(workers_, blocks_));
 }
 
 std::int64_t schedule::most_blocks() const {
-  return std::min(units_, (2 * most_blocks_per_worker(limits_) * threads_) + 1);
+  return std::min(units_, (2 * most_blocks_per_worker(limits_) * threads_) + 2);
 }
 
 void schedule::run_blocks(callback<std::int64_t, std::int64_t, std::int64_t> work) {
-  const int queue_count = limits_.ordered_units != 0 ? 1 : workers_;
+  const int queue_count = limits_.ordered ? 1 : workers_;
   const scratch<job::queue, 16 * cache_line> queues(threads_);
+  // Rounding up favours the caller, which starts first.
+  const auto boundary = [&](int k) { return ceil_div(blocks_ * k, queue_count); };
   for (int k = 0; k < queue_count; ++k) {
     ::new (&queues[k])
-        job::queue{.next = blocks_ * k / queue_count, .end = blocks_ * (k + 1) / queue_count};
+        job::queue{.next = boundary(k), .first = boundary(k), .end = boundary(k + 1)};
   }
+  // Solvers sweep the same arrays again and again. Turning round each time starts a sweep on what
+  // the last one left in the cache, where going the same way would have evicted it first.
+  thread_local bool backwards = false;
+  backwards = !backwards;
   job shared{.work = work,
              .queues = queues.data(),
-             .origin = done_ & -block_units_,
+             .origin = done_ - (done_ % block_units_),
              .begin = done_,
              .end = units_,
              .block_units = block_units_,
-             .queue_count = queue_count};
+             .queue_count = queue_count,
+             .backwards = !limits_.ordered && backwards};
   job_ = &shared;
-  const auto busy = static_cast<double>(team::of(threads_).run(shared, workers_ - 1));
+  const auto [own, helpers_busy] = team::of(threads_).run(shared, workers_ - 1);
   job_ = nullptr;
   if (shared.error) std::rethrow_exception(shared.error);
 
-  // Without this discount, the cost of sharing would itself keep a small call shared.
-  const double overhead = static_cast<double>(blocks_) * block_nanoseconds(limits_);
-  remember(nanoseconds_alone_ + std::max(busy - overhead, busy / 2), units_);
+  const std::int64_t busy = own.busy + helpers_busy;
+  const bool uneven = own.longest_block > 2 * busy / blocks_ || own.busy < busy / workers_ * 2 / 3;
+  const std::atomic_ref was_uneven(history_->uneven);
+  if (was_uneven.load(std::memory_order_relaxed) != uneven)
+    was_uneven.store(uneven, std::memory_order_relaxed);
+
+  // Sharing blurs the cost: it adds overhead, and gives the data more cache. Only a clear change
+  // counts, and a small call is now and then run alone, lest the overhead itself keep it shared.
+  const double measured = nanoseconds_alone_ + static_cast<double>(busy);
+  if (measured < 2 * least_shared_nanoseconds * workers_ && rough_nanoseconds() / 8 % 64 == 0) {
+    remember(0, units_);
+  } else if (measured > 2 * expected_ || measured < expected_ / 2) {
+    remember(measured, units_);
+  }
 }
 
 bool schedule::take_turn(std::int64_t block, callback<> work) {

@@ -25,8 +25,16 @@ constexpr double start_nanoseconds = 500'000;
 /// How long an idle helper watches the board.
 constexpr std::int64_t linger_nanoseconds = 100'000;
 
-constexpr int seat_shift = 16;
-constexpr std::uint32_t inside_mask = (1U << seat_shift) - 1;
+// The fields of a posting's state. One word, so that joining and leaving each take one operation.
+constexpr int seats_shift = 11;
+constexpr int busy_shift = 22;
+constexpr std::uint64_t inside_mask = (1U << seats_shift) - 1;
+constexpr std::uint64_t seats_mask = inside_mask << seats_shift;
+constexpr std::int64_t longest_busy = std::int64_t{1} << 31;
+
+bool has_seat(std::uint64_t state, int helper) {
+  return static_cast<int>((state & seats_mask) >> seats_shift) > helper;
+}
 
 constinit std::array<std::atomic<team*>, cpu::max_threads + 1> teams{};
 
@@ -73,23 +81,25 @@ void team::missed(std::int64_t start, std::int64_t end) {
   streak_end_.store(end, std::memory_order_relaxed);
 }
 
-std::int64_t team::run(job& work, int helpers) {
+team::efforts team::run(job& work, int helpers) {
   auto* const place = std::ranges::find_if(board_, [](posting& p) {
     return !p.taken.load(std::memory_order_relaxed) && !p.taken.exchange(true);
   });
-  if (place == board_.end()) return work.work_as(0);
+  if (place == board_.end()) return {work.work_as(0)};
 
   place->work = &work;
-  place->busy.store(0, std::memory_order_relaxed);
-  place->seats.store(static_cast<std::uint32_t>(helpers) << seat_shift);
+  place->queues = work.queues;
+  place->blocks = work.work;
+  place->state.store(static_cast<std::uint64_t>(helpers) << seats_shift);
   wake(helpers);
-  std::int64_t busy = work.work_as(0);
+  const job::effort own = work.work_as(0);
 
-  std::uint32_t inside = place->seats.fetch_and(inside_mask) & inside_mask;
-  for (backoff wait(crowded_); inside != 0; inside = place->seats.load()) wait.pause();
-  busy += place->busy.load(std::memory_order_relaxed);
+  std::uint64_t state = place->state.fetch_and(~seats_mask);
+  for (backoff wait(crowded_); (state & inside_mask) != 0; state = place->state.load())
+    wait.pause();
+
   place->taken.store(false, std::memory_order_release);
-  return busy;
+  return {own, static_cast<std::int64_t>(state >> busy_shift)};
 }
 
 void team::wake(int helpers) {
@@ -123,24 +133,29 @@ void team::serve(int helper) noexcept {
     }
     awake.store(false);
     // A caller that posted just now saw this helper awake, and woke nobody.
-  } while (std::ranges::any_of(board_,
-                               [helper](const posting& p) {
-                                 return static_cast<int>(p.seats.load() >> seat_shift) > helper;
-                               }) &&
+  } while (std::ranges::any_of(
+               board_, [helper](const posting& p) { return has_seat(p.state.load(), helper); }) &&
            !awake.exchange(true));
   serving = false;
 }
 
 bool team::help(int helper) noexcept {
   for (posting& place : board_) {
-    std::uint32_t seats = place.seats.load(std::memory_order_relaxed);
-    while (static_cast<int>(seats >> seat_shift) > helper) {
-      if (!place.seats.compare_exchange_weak(seats, seats + 1)) continue;
+    std::uint64_t state = place.state.load(std::memory_order_relaxed);
+    while (has_seat(state, helper)) {
+      if (!place.state.compare_exchange_weak(state, state + 1)) continue;
+      __builtin_prefetch(place.work);
+      __builtin_prefetch(&place.work->failed);
+      __builtin_prefetch(place.queues + helper + 1, 1);
+      if (place.blocks) place.blocks->prefetch();
+
       const default_float_mode mode;
-      place.busy.fetch_add(place.work->work_as(helper + 1), std::memory_order_relaxed);
+      const auto busy = static_cast<std::uint64_t>(
+          std::clamp<std::int64_t>(place.work->work_as(helper + 1).busy, 0, longest_busy));
       // No block is left to start, so nobody else need join.
-      place.seats.fetch_and(inside_mask);
-      place.seats.fetch_sub(1);
+      for (++state; !place.state.compare_exchange_weak(
+               state, (state & ~seats_mask) - 1 + (busy << busy_shift));) {
+      }
       return true;
     }
   }

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "job.hpp"
@@ -32,18 +33,26 @@ class team {
   /// quick succession lower `break_even`.
   void missed(std::int64_t start, std::int64_t end);
 
-  /// Works on `work` with up to `helpers` others. Returns the nanoseconds that all were busy.
-  std::int64_t run(job& work, int helpers);
+  struct efforts {
+    job::effort caller;
+    std::int64_t helpers_busy = 0;
+  };
+
+  /// Works on `work` with up to `helpers` others.
+  efforts run(job& work, int helpers);
 
   bool crowded() const { return crowded_; }
 
  private:
-  struct alignas(cache_line) posting {
-    std::atomic<bool> taken;
-    /// How many helpers may join, in the high half, and how many are in, in the low.
-    std::atomic<std::uint32_t> seats;
-    std::atomic<std::int64_t> busy;
+  struct posting {
+    // Helpers poll the line below, so a caller reserves the posting on a line of its own.
+    alignas(cache_line) std::atomic<bool> taken;
+    /// The helpers that are in, the helpers that may join, and the time of those that have left.
+    alignas(cache_line) std::atomic<std::uint64_t> state;
     job* work = nullptr;
+    // Repeated from the job, so that a helper can ask for all three at once.
+    job::queue* queues = nullptr;
+    std::optional<callback<std::int64_t, std::int64_t, std::int64_t>> blocks;
   };
 
   void wake(int helpers);
@@ -60,6 +69,6 @@ class team {
 };
 
 /// Handing work to a watching helper and collecting it takes about a microsecond.
-inline constexpr double least_shared_nanoseconds = 2'500;
+inline constexpr double least_shared_nanoseconds = 2'000;
 
 }  // namespace sheaf::detail

@@ -17,20 +17,20 @@ struct backend<cpu> {
   template <class Space, class Body>
   [[gnu::noinline]] static void for_each(const cpu& on, const Space& space, const Body& body) {
     const default_float_mode mode;
-    cpu_for_each(on, space, body);
+    share_out(on, space.size(), cpu_loop<Space, Body>{on.instructions(), space, body});
   }
 
   template <class Space, class R, class Body, class Destination>
   [[gnu::noinline]] static auto reduce(const cpu& on, const Space& space, const R& r,
                                        const Body& body, const Destination& to) {
     const default_float_mode mode;
-    const cpu_reduction<Space, R, Body> reduction(on, space, r, body);
+
     if constexpr (std::same_as<Destination, to_caller>) {
-      result_t<R> result = detail::finish(r, reduction.run());
+      result_t<R> result = detail::finish(r, run_reduction(on, space, r, body));
       pin(result);
       return result;
     } else {
-      deliver(r, reduction.run(), space.size(), to);
+      deliver(r, run_reduction(on, space, r, body), space.size(), to);
     }
   }
 

@@ -16,10 +16,17 @@
 #define SHEAF_INDEPENDENT
 #endif
 
+/// Goes before such a loop whose length is a constant. Clang would unroll it, and then not
+/// vectorise.
+#if defined(__clang__)
+#define SHEAF_LANES _Pragma("clang loop unroll(disable)")
+#else
+#define SHEAF_LANES SHEAF_INDEPENDENT
+#endif
+
 // g++ 12 vectorises at -O2 only what needs no remainder loop.
 #if defined(__GNUC__) && !defined(__clang__) && defined(__OPTIMIZE__)
-#define SHEAF_KERNEL(...) \
-  gnu::noinline, gnu::flatten, gnu::optimize("O3" __VA_OPT__(, ) __VA_ARGS__)
+#define SHEAF_KERNEL(...) gnu::noinline, gnu::flatten, gnu::optimize("O3", __VA_ARGS__)
 #else
 #define SHEAF_KERNEL(...) gnu::noinline
 #endif
@@ -48,25 +55,26 @@ inline constexpr bool vectoriser_fuses = true;
 #endif
 
 template <class Kernel>
-[[SHEAF_KERNEL()]] void on_baseline(const Kernel& kernel) {
+[[SHEAF_KERNEL("tree-slp-vectorize")]] void on_baseline(const Kernel& kernel) {
   kernel();
 }
 
 #if defined(__x86_64__)
 template <class Kernel>
-[[SHEAF_KERNEL(), gnu::target("avx2")]] void on_avx2(const Kernel& kernel) {
+[[SHEAF_KERNEL("tree-slp-vectorize"), gnu::target("avx2")]] void on_avx2(const Kernel& kernel) {
   kernel();
 }
 
 template <class Kernel>
-[[SHEAF_KERNEL(), SHEAF_AVX512]] void on_avx512(const Kernel& kernel) {
+[[SHEAF_KERNEL("tree-slp-vectorize"), SHEAF_AVX512]] void on_avx512(const Kernel& kernel) {
   kernel();
 }
 #endif
 
 // Where the file's own flags bring FMA in, it can't be taken away, so the vectorisers that would
 // misuse it are switched off. g++ 12.3 has the fix.
-#if !defined(__clang__) && (defined(__FMA__) || defined(__AVX512F__) || !defined(__x86_64__)) && \
+#if !defined(__clang__) &&                                                          \
+    (defined(__FMA__) || defined(__AVX512F__) || defined(__ARM_FEATURE_COMPLEX)) && \
     __GNUC__ * 100 + __GNUC_MINOR__ < 1203
 inline constexpr bool baseline_fuses = true;
 #else

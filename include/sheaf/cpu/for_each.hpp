@@ -11,15 +11,16 @@ template <class Work>
 void share_out(const cpu& on, std::int64_t units, const Work& work) {
   schedule plan(on.threads(), history_of<Work>, units);
   if (plan.run_alone(work)) return;
-  plan.run_blocks(
-      [&work](std::int64_t, std::int64_t begin, std::int64_t end) { work(begin, end); });
+  alignas(cache_line) const auto block = [work](std::int64_t, std::int64_t begin,
+                                                std::int64_t end) { work(begin, end); };
+  plan.run_blocks(block);
 }
 
 template <class Space, class Body>
-void cpu_for_each(const cpu& on, const Space& space, const Body& body) {
-  share_out(on, space.size(), [&, set = on.instructions()](std::int64_t begin, std::int64_t end) {
+struct cpu_loop {
+  void operator()(std::int64_t begin, std::int64_t end) const {
     dispatch<code::user_scalars>(set, [&]() SHEAF_ALWAYS_INLINE {
-      local_body<Body> local = body;
+      copy_if_cheap<Body> local = body;
       const auto call = [&local](auto... index) SHEAF_ALWAYS_INLINE {
         static_cast<void>(call_body(local, decltype(index){index}...));
       };
@@ -29,7 +30,11 @@ void cpu_for_each(const cpu& on, const Space& space, const Body& body) {
              for (int j = 0; j < count; ++j) along.at(j, call);
            });
     });
-  });
-}
+  }
+
+  isa set;
+  Space space;
+  copy_if_cheap<Body> body;
+};
 
 }  // namespace sheaf::detail

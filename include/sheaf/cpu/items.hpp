@@ -4,6 +4,7 @@
 #include <sheaf/cpu/dispatch.hpp>
 #include <sheaf/cpu/walk.hpp>
 #include <sheaf/reduce/body.hpp>
+#include <sheaf/reduce/scratch.hpp>
 
 namespace sheaf::detail {
 
@@ -43,6 +44,14 @@ struct stored_items {
   SHEAF_INLINE labels label() const { return labelled; }
   SHEAF_INLINE stored_items after(int count) const { return {data + count, labelled.after(count)}; }
 
+  /// How many items precede the first one in its cache line, and how many remain of that line.
+  SHEAF_INLINE int misalignment() const {
+    return static_cast<int>(reinterpret_cast<std::uintptr_t>(data) % cache_line / sizeof(T));
+  }
+  SHEAF_INLINE int to_alignment() const {
+    return static_cast<int>(-reinterpret_cast<std::uintptr_t>(data) % cache_line / sizeof(T));
+  }
+
   const T* data;
   labels labelled;
 };
@@ -61,6 +70,15 @@ using raw_item_t = std::remove_cvref_t<decltype(std::declval<const Items&>()[0])
 template <class R, class Items>
 SHEAF_INLINE value_t<R> value_at(const R& r, const Items& items, int j) {
   return detail::lift(r, items[j], items.label()[j]);
+}
+
+/// The tree over one lane of the `Rows` rows that start at item `first`.
+template <int Rows, int Lanes, class R, class Items>
+SHEAF_INLINE value_t<R> join_column(const R& r, const Items& items, int first, int lane) {
+  // Clang vectorises "this row, at lane", but not one sum of all three offsets.
+  return pairwise<Rows>(r, [&](int k) SHEAF_ALWAYS_INLINE {
+    return value_at(r, items.after(first).after(k * Lanes), lane);
+  });
 }
 
 /// Writes the values of `count` items to `out`.
@@ -94,7 +112,7 @@ void visit_items(isa set, const Space& space, const R& r, const Body& body, std:
   } else {
     using indices = body_indices<Body, Space>;
     dispatch<body_code<R>>(set, [&]() SHEAF_ALWAYS_INLINE {
-      local_body<Body> local = body;
+      copy_if_cheap<Body> local = body;
       walk(space, indices{}, begin, end,
            [&]<class Line>(const Line& along, int count) SHEAF_ALWAYS_INLINE {
              visit(body_items<R, Body, indices, Line>{r, local, along}, count);
@@ -112,17 +130,6 @@ void evaluate(isa set, const Space& space, const R& r, const Body& body, std::in
                 lift_all(r, items, count, out);
                 out += count;
               });
-}
-
-/// Hands items to a fold. Stored ones get a kernel of their own, which holds no user's body.
-template <class Fold, class Items>
-SHEAF_INLINE void feed(Fold& fold, const Items& items, int count) {
-  if constexpr (is_stored<Items>) {
-    dispatch<reducer_code<typename Fold::reducer_type>>(
-        fold.context().set, [&]() SHEAF_ALWAYS_INLINE { fold.consume(items, count); });
-  } else {
-    fold.consume(items, count);
-  }
 }
 
 }  // namespace sheaf::detail

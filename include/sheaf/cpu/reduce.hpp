@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sheaf/cpu/feed.hpp>
 #include <sheaf/cpu/fold/choose.hpp>
 #include <sheaf/cpu/schedule.hpp>
 
@@ -31,7 +32,8 @@ class cpu_reduction {
       return whole.close();
     }
     schedule plan(threads_, history_of<cpu_reduction>, units,
-                  {.partial_bytes = large<R> ? accumulator_bytes(reducer_) : sizeof(partial)});
+                  {.partial_bytes = large<R> ? accumulator_bytes(reducer_) : sizeof(partial),
+                   .subtrees = !order_independent<R>});
     if (!plan.run_alone(
             [&](std::int64_t begin, std::int64_t end) { advance(whole, begin, end); })) {
       share(plan, whole);
@@ -47,8 +49,11 @@ class cpu_reduction {
   [[gnu::noinline]] void advance(fold& into, std::int64_t begin, std::int64_t end) const {
     const auto fill = [this](auto& target, std::int64_t first, std::int64_t last) {
       visit_items(context_.set, space_, reducer_, body_, first, last,
-                  [&target](const auto& items, int count)
-                      SHEAF_ALWAYS_INLINE { feed(target, items, count); });
+                  [&target]<class Items>(const Items& items, int count) SHEAF_ALWAYS_INLINE {
+                    using read =
+                        std::conditional_t<large<R> && !is_stored<Items>, int, raw_item_t<Items>>;
+                    feed(target, items, count, out_of_cache<read>(target.context().items));
+                  });
     };
     if constexpr (in_runs) {
       into.consume_leaves(begin, end, fill);
@@ -71,12 +76,22 @@ class cpu_reduction {
 
   [[gnu::noinline]] void share(schedule& plan, fold& whole) const {
     const auto partials = make_partials(plan);
-    plan.run_blocks([&](std::int64_t block, std::int64_t begin, std::int64_t end) {
-      if (block == 0) return advance(whole, begin, end);
-      fold part(reducer_, context_);
-      advance(part, begin, end);
-      part.save(partials[block - 1].held);
-    });
+    // All that another core needs is in this one object, which it can fetch in one go.
+    alignas(cache_line)
+        const auto work = [*this, &whole, slots = partials.data()](
+                              std::int64_t block, std::int64_t begin, std::int64_t end) {
+          if (block == 0) return advance(whole, begin, end);
+          fold part(reducer_, context_);
+          advance(part, begin, end);
+          part.save(slots[block - 1].held);
+        };
+    plan.run_blocks(work);
+    if constexpr (!large<R>) {
+      // The partial results lie in other cores' caches, and are best asked for all at once.
+      const auto* bytes = reinterpret_cast<const char*>(partials.data());
+      const auto size = static_cast<std::size_t>(plan.blocks() - 1) * sizeof(padded);
+      for (std::size_t at = 0; at < size; at += cache_line) __builtin_prefetch(bytes + at);
+    }
     for (std::int64_t block = 1; block < plan.blocks(); ++block) {
       whole.append(partials[block - 1].held, plan.block_units());
     }
@@ -84,9 +99,35 @@ class cpu_reduction {
 
   int threads_;
   fold_context context_;
-  const Space& space_;
-  const R& reducer_;
-  const Body& body_;
+  Space space_;
+  copy_if_cheap<R> reducer_;
+  copy_if_cheap<Body> body_;
 };
+
+/// A reducer without an identity, for items that are all present. Folds ask for the identity only
+/// of an empty space, and values that aren't optional can vectorise.
+template <class R>
+struct never_empty {
+  using value_type = typename R::value_type;
+  static constexpr int lanes = lanes_of<R>;
+
+  value_type identity() const { __builtin_trap(); }
+  SHEAF_INLINE void join(value_type& left, const value_type& right) const {
+    base.join(left, right);
+  }
+
+  copy_if_cheap<R> base;
+};
+
+template <class Space, class R, class Body>
+value_t<R> run_reduction(const cpu& on, const Space& space, const R& r, const Body& body) {
+  if constexpr (!has_identity<R> && !large<R> &&
+                returns<Body, body_indices<Body, Space>, typename R::value_type>) {
+    if (space.empty()) return std::nullopt;
+    return run_reduction(on, space, never_empty<R>{r}, body);
+  } else {
+    return cpu_reduction<Space, R, Body>(on, space, r, body).run();
+  }
+}
 
 }  // namespace sheaf::detail

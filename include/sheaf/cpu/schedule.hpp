@@ -1,6 +1,8 @@
 // Decides, from elapsed time, whether a call gets threads, and shares its work among them.
 #pragma once
 
+#include <sheaf/reduce/scratch.hpp>
+
 #include <cstddef>
 #include <cstdint>
 
@@ -12,20 +14,30 @@ class callback {
  public:
   template <class F>
   callback(const F& f)
-      : target_(&f), call_([](const void* target, Arguments... arguments) {
+      : target_(&f), bytes_(sizeof f), call_([](const void* target, Arguments... arguments) {
           (*static_cast<const F*>(target))(arguments...);
         }) {}
 
   void operator()(Arguments... arguments) const { call_(target_, arguments...); }
 
+  /// Starts to fetch the callable from the core that made it.
+  void prefetch() const {
+    for (std::size_t at = 0; at < bytes_; at += cache_line) {
+      __builtin_prefetch(static_cast<const char*>(target_) + at);
+    }
+  }
+
  private:
   const void* target_;
+  std::size_t bytes_;
   void (*call_)(const void*, Arguments...);
 };
 
 /// What a unit of work cost when a call site last ran. It steers the schedule, never a result.
 struct cost_history {
   float nanoseconds = -1;
+  /// Whether its blocks differed much in cost. Assumed until seen otherwise.
+  bool uneven = true;
 };
 
 template <class... CallSite>
@@ -34,8 +46,10 @@ inline constinit cost_history history_of;
 struct block_limits {
   /// The size of a block's partial result, which makes many small blocks dear.
   std::size_t partial_bytes = 0;
-  /// If not 0, blocks have at most this many units and start in order, so that they can take turns.
-  std::int64_t ordered_units = 0;
+  /// Whether blocks must be subtrees. Else they may have any size, and so balance better.
+  bool subtrees = false;
+  /// Whether blocks are single units that start in order, so that they can take turns.
+  bool ordered = false;
 };
 
 /// One call's passage through units 0 to `units`: first alone, then, if need be, in blocks.
@@ -49,8 +63,7 @@ class schedule {
   bool run_alone(callback<std::int64_t, std::int64_t> work);
 
   /// Runs the rest as `work(block, begin, end)` on any threads, and rethrows the first exception.
-  /// Block 0 goes on from `run_alone` to a multiple of `block_units()`, a power of two, and each
-  /// later block is a subtree of that size.
+  /// Block 0 goes on from `run_alone` to a multiple of `block_units()`, the size of the others.
   void run_blocks(callback<std::int64_t, std::int64_t, std::int64_t> work);
 
   std::int64_t blocks() const { return blocks_; }
@@ -62,7 +75,7 @@ class schedule {
   bool take_turn(std::int64_t block, callback<> work);
 
  private:
-  bool probe(callback<std::int64_t, std::int64_t> work, double expected);
+  bool probe(callback<std::int64_t, std::int64_t> work);
   void plan(double nanoseconds_left);
   void remember(double nanoseconds, std::int64_t units);
 
@@ -71,6 +84,8 @@ class schedule {
   std::int64_t units_;
   block_limits limits_;
   std::int64_t done_ = 0;
+  /// What history says that all units cost, or negative.
+  double expected_ = -1;
   double nanoseconds_alone_ = 0;
   int workers_ = 1;
   std::int64_t block_units_ = 0;

@@ -28,7 +28,10 @@ template <bool Unit, class... Index>
 struct line {
   static constexpr bool unit = Unit;
   static constexpr std::size_t last = sizeof...(Index) - 1;
-  using counter = std::common_type_t<std::tuple_element_t<last, std::tuple<Index...>>, int>;
+  using last_index = std::tuple_element_t<last, std::tuple<Index...>>;
+  // A 32-bit unsigned counter might wrap, for all that g++ knows, which stops it vectorising.
+  static constexpr bool widened = std::same_as<last_index, unsigned>;
+  using counter = std::conditional_t<widened, std::uint64_t, std::common_type_t<last_index, int>>;
 
   /// Calls `f` with the indices of item j.
   template <class F>
@@ -43,6 +46,7 @@ struct line {
   template <class F, std::size_t... D>
   SHEAF_INLINE decltype(auto) at(int j, const F& f, std::index_sequence<D...>) const {
     const counter moved = Unit ? inner + static_cast<counter>(j) : index_at(inner, step, j);
+    if (widened && static_cast<std::uint64_t>(moved) > UINT32_MAX) __builtin_unreachable();
     return f((D == last ? static_cast<Index>(moved) : static_cast<Index>(outer[D]))...);
   }
 
@@ -52,55 +56,66 @@ struct line {
   labels label;
 };
 
+/// Calls `visit` for `rows` lines of `count` items, each one step on along the last axis but one.
+template <class Line, class Visit>
+SHEAF_INLINE void visit_rows(Line along, int count, std::int64_t rows, std::int64_t row_step,
+                             const Visit& visit) {
+  if constexpr (Line::last == 0) {
+    visit(along, count);
+  } else {
+    for (std::int64_t row = 0; row < rows; ++row) {
+      visit(along, count);
+      along.outer[Line::last - 1] = index_at(along.outer[Line::last - 1], row_step, 1);
+      along.label.first += count;
+    }
+  }
+}
+
 /// Calls `visit(line, count)` for the items from position `begin` to `end`, in order.
 template <class Space, class... Index, class Visit>
 SHEAF_INLINE void walk(const Space& space, index_list<Index...>, std::int64_t begin,
                        std::int64_t end, const Visit& visit) {
   constexpr int last = Space::rank - 1;
+  constexpr int above = greater(last - 1, 0);
   using counter = typename line<true, Index...>::counter;
   const auto columns = space.axis(last);
 
-  std::array<std::int64_t, Space::rank> position{};
-  std::array<std::int64_t, Space::rank> outer{};
-  std::int64_t rest = begin;
-  for (int d = last; d > 0; --d) {
-    position[static_cast<std::size_t>(d)] = rest % space.axis(d).size();
-    rest /= space.axis(d).size();
-  }
-  position[0] = rest;
-
-  std::int64_t column = position[last];
+  std::array<std::int64_t, Space::rank> digits{};
+  std::int64_t* position = digits.data();
+  position[last] = begin;
   while (begin < end) {
-    for (std::size_t d = 0; d + 1 < Space::rank; ++d) {
-      outer[d] = static_cast<std::int64_t>(space.axis(static_cast<int>(d))[position[d]]);
+    for (int d = last; d > 0; --d) {
+      const std::int64_t extent = space.axis(d).size();
+      if (position[d] < extent) break;
+      position[d - 1] += position[d] == extent ? 1 : position[d] / extent;
+      position[d] = position[d] == extent ? 0 : position[d] % extent;
     }
-    const auto count =
-        static_cast<int>(lesser(lesser(end - begin, columns.size() - column), longest_line));
-    const auto inner = static_cast<counter>(columns[column]);
-    const labels label = last == 0
-                             ? labels{static_cast<std::int64_t>(columns[column]), columns.step()}
-                             : labels{begin, 1};
+    std::array<std::int64_t, Space::rank> outer{};
+    for (int d = 0; d < last; ++d)
+      outer.data()[d] = static_cast<std::int64_t>(space.axis(d)[position[d]]);
+    const auto inner = static_cast<counter>(columns[position[last]]);
+    const labels label =
+        last == 0 ? labels{static_cast<std::int64_t>(inner), columns.step()} : labels{begin, 1};
+    const auto count = static_cast<int>(
+        lesser(lesser(end - begin, columns.size() - position[last]), longest_line));
+
+    // Whole rows of one plane share their set-up, which matters where rows are short.
+    std::int64_t rows = 1;
+    if (last > 0 && count == columns.size()) {
+      rows = space.axis(above).size() - position[above];
+      if (rows * count > end - begin) rows = (end - begin) / count;
+    }
+    const std::int64_t row_step = space.axis(above).step();
     if (columns.step() == 1) {
-      visit(line<true, Index...>{outer, inner, 1, label}, count);
+      visit_rows(line<true, Index...>{outer, inner, 1, label}, count, rows, row_step, visit);
     } else {
-      visit(line<false, Index...>{outer, inner, columns.step(), label}, count);
+      visit_rows(line<false, Index...>{outer, inner, columns.step(), label}, count, rows, row_step,
+                 visit);
     }
-    begin += count;
-    column += count;
-    if constexpr (last > 0) {
-      if (column < columns.size()) continue;
-      column = 0;
-      for (int d = last - 1; d >= 0; --d) {
-        std::int64_t& digit = position[static_cast<std::size_t>(d)];
-        if (++digit < space.axis(d).size()) break;
-        digit = 0;
-      }
-    }
+    begin += rows * count;
+    position[above] += rows - 1;
+    position[last] += count;
   }
 }
-
-/// A kernel's own copy of a small body, whose captures then can't alias what the loop writes.
-template <class Body>
-using local_body = std::conditional_t<plain<Body> && sizeof(Body) <= 256, const Body, const Body&>;
 
 }  // namespace sheaf::detail

@@ -50,6 +50,13 @@ template <class Body, class... Indices, class... Rest>
 inline constexpr bool takes<Body, index_list<Indices...>, Rest...> =
     std::is_invocable_v<const Body&, Indices..., Rest...>;
 
+template <class Body, class Indices, class Result>
+inline constexpr bool returns = false;
+template <class Body, class... Indices, class Result>
+  requires std::is_invocable_v<const Body&, Indices...>
+inline constexpr bool returns<Body, index_list<Indices...>, Result> =
+    std::same_as<std::remove_cvref_t<std::invoke_result_t<const Body&, Indices...>>, Result>;
+
 /// Refuses a space with an index that the body's parameter would silently truncate.
 template <class Space, class... Indices>
 void check_indices(const char* what, const Space& space, index_list<Indices...>) {

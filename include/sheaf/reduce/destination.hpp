@@ -90,7 +90,8 @@ SHEAF_INLINE value_t<R> old_value(const R& r, const Destination& from) {
 template <class Slot, class R>
 SHEAF_INLINE Slot finish_as(const R& r, value_t<R> value) {
   if constexpr (holds_unwrapped<R, Slot>) {
-    return *std::move(value);  // NOLINT(bugprone-unchecked-optional-access): has joined an item.
+    if (!value) __builtin_unreachable();  // Such a slot is allowed only where an item was joined.
+    return *std::move(value);
   } else {
     return detail::finish(r, std::move(value));
   }

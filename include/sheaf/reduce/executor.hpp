@@ -37,10 +37,15 @@ constexpr bool check_launch() {
 
 template <class R>
 constexpr bool check_reducer() {
-  static_assert(reducer<R>,
+  constexpr bool right = reducer<R>;  // Asserting the concept itself would add its own report.
+  static_assert(right,
                 "sheaf: expected a reducer, such as sheaf::sum<double>{}, which has a value_type "
                 "and a const join(value_type&, const value_type&).");
-  return reducer<R>;
+  if constexpr (reducer<R>) {
+    return check_join<R, typename R::value_type>();
+  } else {
+    return false;
+  }
 }
 
 template <class E, class Space, class R, class Body>

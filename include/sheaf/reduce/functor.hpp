@@ -56,8 +56,8 @@ constexpr bool check_functor() {
                   "take its value_type by reference.");
     static_assert(traits::has_join || traits::adds || !traits::all_callable,
                   "sheaf: a functor needs a join, or a value_type with +=.");
-    return !traits::only_volatile_join && traits::all_callable &&
-           (traits::has_join || traits::adds);
+    return check_join<F, typename F::value_type>() && !traits::only_volatile_join &&
+           traits::all_callable && (traits::has_join || traits::adds);
   } else {
     return false;
   }
@@ -94,8 +94,7 @@ struct functor_reducer {
     return total;
   }
 
-  // Copied where that is free, so that it can travel to a device.
-  std::conditional_t<plain<F> && sizeof(F) <= 256, F, const F&> functor;
+  copy_if_cheap<F> functor;
 };
 
 }  // namespace sheaf::detail

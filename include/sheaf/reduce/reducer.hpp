@@ -30,6 +30,15 @@ concept is_vetted = std::is_base_of_v<vetted, R>;
 template <class... Parts>
 using vetted_if_all = std::conditional_t<(is_vetted<Parts> && ...), vetted, unvetted>;
 
+/// Reports a `join` that takes a copy of its left operand, and so would lose every item.
+template <class Joiner, class Value>
+constexpr bool check_join() {
+  constexpr bool copies = requires(const Joiner& j, Value& v) { j.join(std::move(v), v); };
+  static_assert(!copies,
+                "sheaf: join must take its left operand by reference, and leave the result there.");
+  return !copies;
+}
+
 template <class R>
 concept has_identity = requires(const R& r) { r.identity(); };
 
@@ -67,6 +76,10 @@ inline constexpr int lanes_of = [] {
 /// May be copied freely and needs no clean-up. Unlike "trivially copyable", it covers pairs.
 template <class T>
 concept plain = std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>;
+
+/// A copy, where that is free. A copy's members can't alias what a loop writes, and travel with it.
+template <class T>
+using copy_if_cheap = std::conditional_t<plain<T> && sizeof(T) <= 256, const T, const T&>;
 
 /// Too dear to join once per item, so items are folded in place, in runs.
 template <class R>

@@ -71,6 +71,14 @@ SHEAF_INLINE constexpr T canonical(T x) {
   return is_nan(x) ? std::numeric_limits<T>::quiet_NaN() : x;
 }
 
+/// `condition ? a : b`, in a form that no compiler turns into a branch.
+template <binary32_or_64 T>
+SHEAF_INLINE constexpr T select(bool condition, T a, T b) {
+  const auto mask = -static_cast<bits_of<T>>(condition);
+  return std::bit_cast<T>((std::bit_cast<bits_of<T>>(a) & mask) |
+                          (std::bit_cast<bits_of<T>>(b) & ~mask));
+}
+
 enum class extreme : bool { least, greatest };
 
 /// The value that every other one beats.
@@ -114,7 +122,11 @@ SHEAF_INLINE constexpr auto rank_of(T x) {
     using limits = std::numeric_limits<bits_of<T>>;
     const auto bits = std::bit_cast<bits_of<T>>(x);
     const bits_of<T> ascending = bits ^ ((bits >> limits::digits) & limits::max());
-    return is_nan(x) ? limits::min() : rank_of<E>(ascending);
+    // NaNs lie at both ends. Adding their count wraps those at the top round to the bottom.
+    constexpr auto nans = (bits_of<T>{1} << (std::numeric_limits<T>::digits - 1)) - 1;
+    constexpr auto lowest = limits::min() + (2 * nans) - 1;
+    const bits_of<T> rank = add(rank_of<E>(ascending), nans);
+    return rank < lowest ? lowest : rank;
   }
 }
 

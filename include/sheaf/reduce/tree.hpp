@@ -81,11 +81,12 @@ class binary_counter {
 };
 
 /// How many consecutive items a large accumulator folds in place. Part of the published order:
-/// a join of `bytes` bytes stays cheap beside a run, and even few items make 16 runs to share.
+/// a join of `bytes` bytes stays cheap beside a run, and even few items make 8 runs or more to
+/// share.
 SHEAF_INLINE constexpr std::int64_t run_length(std::int64_t items, std::size_t bytes) {
   const std::int64_t longest =
-      ceil_pow2(greater<std::int64_t>(1024, static_cast<std::int64_t>(bytes)));
-  return lesser(longest, floor_pow2(greater<std::int64_t>(1, items / 16)));
+      ceil_pow2(greater<std::int64_t>(8192, static_cast<std::int64_t>(bytes)));
+  return lesser(longest, ceil_pow2(ceil_div(items, 16)));
 }
 
 /// Lanes laid end to end, each padded with absent leaves to a power of two. The tree over these
@@ -95,19 +96,20 @@ class lane_major {
   SHEAF_INLINE lane_major(std::int64_t items, int lanes)
       : lanes_(lanes),
         used_(lesser<std::int64_t>(items, lanes)),
-        depth_(ceil_pow2(ceil_div(items, lanes))) {}
+        levels_(std::countr_zero(static_cast<std::uint64_t>(ceil_pow2(ceil_div(items, lanes))))) {}
 
-  SHEAF_INLINE std::int64_t leaves() const { return used_ * depth_; }
+  SHEAF_INLINE std::int64_t leaves() const { return used_ << levels_; }
 
   /// The item at a leaf, which is absent if that is past the last item.
   SHEAF_INLINE std::int64_t item(std::int64_t leaf) const {
-    return ((leaf % depth_) * lanes_) + (leaf / depth_);
+    const std::int64_t lane = leaf >> levels_;
+    return ((leaf - (lane << levels_)) * lanes_) + lane;
   }
 
  private:
   std::int64_t lanes_;
   std::int64_t used_;
-  std::int64_t depth_;
+  int levels_;
 };
 
 }  // namespace sheaf::detail

@@ -6,6 +6,7 @@
 #include <sheaf/cpu/fold/run_fold.hpp>
 #include <sheaf/cpu/fold/search_fold.hpp>
 #include <sheaf/cpu/fold/serial_fold.hpp>
+#include <sheaf/cpu/fold/spread_fold.hpp>
 
 namespace sheaf::detail {
 
@@ -35,8 +36,7 @@ constexpr auto choose_fold() {
   } else if constexpr (!order_independent<R>) {
     return std::type_identity<lane_fold<R, lanes>>{};
   } else if constexpr (std::floating_point<value_t<R>>) {
-    // No compiler vectorises a running float minimum, but lanes do.
-    return std::type_identity<lane_fold<R, commutative_lanes>>{};
+    return std::type_identity<spread_fold<R>>{};
   } else {
     return std::type_identity<serial_fold<R>>{};
   }

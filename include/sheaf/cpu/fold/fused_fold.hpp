@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sheaf/cpu/feed.hpp>
 #include <sheaf/cpu/fold/context.hpp>
 #include <sheaf/cpu/items.hpp>
 #include <sheaf/reduce/reducers/fuse.hpp>

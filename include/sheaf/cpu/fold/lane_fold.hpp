@@ -8,18 +8,25 @@
 namespace sheaf::detail {
 
 /// The fixed order for small values: a pairwise tree in each lane, then one across the lanes.
+///
+/// On a long line, each group of rows is joined in registers, straight from the body, and leaves
+/// one row in a buffer. Short lines, and the ends of long ones, gather in a second buffer.
 template <class R, int Lanes>
 class lane_fold {
   using value = value_t<R>;
   using stack = row_stack<R, Lanes>;
 
-  // A group of rows is joined in registers, straight from the body. Four rows hide the cost of
-  // storing the result, and eight would only double the copies of the body.
+  // Four rows hide the cost of storing the result. Eight would only double the copies of the body.
   static constexpr int group_rows = 4;
   static constexpr int group = group_rows * Lanes;
   static constexpr int buffer_rows = static_cast<int>(
       floor_pow2(greater<std::int64_t>(8, buffer_bytes / (Lanes * sizeof(value)))));
   static constexpr int buffer = buffer_rows * Lanes;
+
+  template <class Items>
+  static constexpr bool realigns =
+      std::same_as<Items, stored_items<value>> && binary32_or_64<value> && is_vetted<R> &&
+      Lanes * sizeof(value) >= 2 * cache_line;
 
  public:
   using reducer_type = R;
@@ -33,8 +40,8 @@ class lane_fold {
   lane_fold(const R& r, fold_context context)
       : reducer_(r),
         context_(context),
-        storage_(buffer + stack::capacity(context.items)),
-        stack_(storage_.data() + buffer) {}
+        storage_((2 * buffer) + Lanes + stack::capacity(context.items)),
+        stack_(storage_.data() + (2 * buffer) + Lanes) {}
 
   const fold_context& context() const { return context_; }
 
@@ -43,22 +50,25 @@ class lane_fold {
     for (int done = 0; done < count;) {
       const Items items = from.after(done);
       const int left = count - done;
-      int room = buffer - staged_;
-      if constexpr (Items::unit) {
-        // Short lines gather in the buffer. A long one tops it up to whole groups and goes direct.
-        const int to_group = -staged_ & (group - 1);
-        if (to_group == 0 && left >= group) {
-          flush();
-          done += consume_groups(items, lesser(left / group, buffer_rows));
-          continue;
+      if (Items::unit && waiting_ == 0 && left >= group) {
+        const int groups = lesser(left / group, buffer_rows - rows_);
+        if constexpr (realigns<Items>) {
+          // Aligns the stores too.
+          if (rows_ == 0 && groups > 8) joined_ = storage_.data() + buffer + items.misalignment();
         }
-        if (left >= to_group + group) room = to_group;
+        if constexpr (Items::unit) join_groups(items, groups, joined_ + (rows_ * Lanes));
+        rows_ += groups;
+        done += groups * group;
+        if (rows_ == buffer_rows) flush(group);
+      } else {
+        // Each cut costs a remainder loop, so only a long line is cut to end a group.
+        const bool cut = Items::unit && left >= 2 * group;
+        const int taken = lesser(left, cut ? group - (waiting_ % group) : buffer - waiting_);
+        lift_all(reducer_, items, taken, storage_.data() + waiting_);
+        done += taken;
+        waiting_ += taken;
+        if (waiting_ > buffer * 3 / 4 || (cut && waiting_ % group == 0)) flush(group);
       }
-      const int taken = lesser(left, room);
-      lift_all(reducer_, items, taken, storage_.data() + staged_);
-      staged_ += taken;
-      done += taken;
-      if (staged_ == buffer) flush();
     }
   }
 
@@ -68,74 +78,85 @@ class lane_fold {
   }
 
   void append(partial& from, std::int64_t units) {
-    if (from.length == Lanes) {
-      flush();
-      push(from.row(), 1, units / Lanes);
-      return;
-    }
+    if (rows_ > 0 || waiting_ >= Lanes) flush(Lanes);
+    if (from.length == Lanes) return push(from.row(), 1, units / Lanes);
     // Less than a row: nothing has been joined yet, so these are the items themselves.
-    for (int l = 0; l < from.length; ++l) {
-      storage_[staged_] = from.row()[l];
-      if (++staged_ == buffer) flush();
-    }
+    for (int l = 0; l < from.length; ++l) storage_[waiting_++] = from.row()[l];
   }
 
   value close() {
     int length = 0;
     value* row = close_lanes(length);
-    if (length == 0) return detail::identity(reducer_);
-    if constexpr (Lanes <= commutative_lanes && std::is_arithmetic_v<value>) {
-      if (length == Lanes) return pairwise<Lanes>(reducer_, [row](int l) { return row[l]; });
-    }
-    for (int gap = 1; gap < length; gap *= 2) {
-      for (int l = 0; l + gap < length; l += 2 * gap) detail::join(reducer_, row[l], row[l + gap]);
-    }
-    return row[0];
+    return length == 0 ? detail::identity(reducer_) : join_lanes<Lanes>(reducer_, row, length);
   }
 
  private:
-  template <class Items>
-  SHEAF_INLINE int consume_groups(Items items, int groups) {
+  template <int Width, class Items>
+  SHEAF_INLINE void join_group(const Items& items, int first, value* row) const {
     const R& r = reducer_;
-    value* rows = storage_.data();
-    SHEAF_INDEPENDENT
-    for (int g = 0; g < groups; ++g) {
-      SHEAF_INDEPENDENT
-      for (int l = 0; l < Lanes; ++l) {
-        rows[(g * Lanes) + l] = pairwise<group_rows>(r, [&](int k) SHEAF_ALWAYS_INLINE {
-          return value_at(r, items, (g * group) + (k * Lanes) + l);
-        });
+    SHEAF_LANES
+    for (int l = 0; l < Width; ++l) row[l] = join_column<group_rows, Lanes>(r, items, first, l);
+  }
+
+  template <class Items>
+  SHEAF_INLINE void join_groups(Items items, int groups, value* __restrict rows) const {
+    int g = 0;
+    if constexpr (realigns<Items>) {
+      // Loads that straddle cache lines halve the bandwidth of the second-level cache. So a row is
+      // read from the line before it to the line after it, and the lanes outside it are dropped.
+      constexpr int spill = cache_line / sizeof(value);
+      const int lead = items.misalignment();
+      if (lead != 0 && groups > 8) {
+        join_group<Lanes>(items, 0, rows);
+        std::array<value, spill> earlier;
+        __builtin_memcpy(earlier.data(), rows + (Lanes - lead), sizeof earlier);
+        for (g = 1; g < groups - 1; ++g) {
+          std::array<value, spill> front;
+          value* row = rows + ((g * Lanes) - lead);
+          const int first = (g * group) - lead;
+          join_group<spill>(items, first, front.data());
+#pragma GCC unroll 1
+          for (int l = 0; l < spill; ++l)
+            row[l] = select(l < lead, earlier.data()[l], front.data()[l]);
+          join_group<Lanes - spill>(items, first + spill, row + spill);
+          join_group<spill>(items, first + Lanes, earlier.data());
+        }
+        __builtin_memcpy(rows + ((g * Lanes) - lead), earlier.data(), sizeof earlier);
       }
     }
-    push(rows, groups, group_rows);
-    return groups * group;
+    SHEAF_INDEPENDENT
+    for (; g < groups; ++g) join_group<Lanes>(items, g * group, rows + (g * Lanes));
   }
 
-  SHEAF_INLINE void flush() {
-    if (staged_ > 0) push(storage_.data(), std::exchange(staged_, 0) / Lanes, 1);
+  /// Moves the joined rows to the stack, and as many waiting items as make whole `unit`s.
+  [[gnu::noinline]] void flush(int unit) {
+    if (rows_ > 0) push(joined_, std::exchange(rows_, 0), group_rows);
+    const int whole = waiting_ & -unit;
+    if (whole == 0) return;
+    push(storage_.data(), whole / Lanes, 1);
+    waiting_ -= whole;
+    __builtin_memcpy(static_cast<void*>(storage_.data()), storage_.data() + whole,
+                     static_cast<std::size_t>(waiting_) * sizeof(value));
   }
 
-  [[gnu::noinline]] void push(value* rows, int count, std::int64_t size) {
-    dispatch<reducer_code<R>>(
-        context_.set, [&]() SHEAF_ALWAYS_INLINE { stack_.push(reducer_, rows, count, size); });
+  void push(const value* rows, int count, std::int64_t size) {
+    stack_.push(context_.set, reducer_, rows, count, size);
   }
 
   value* close_lanes(int& length) {
-    const int rest = staged_ % Lanes;
-    value* row = storage_.data() + (staged_ - rest);
-    if (staged_ >= Lanes) flush();
-    dispatch<reducer_code<R>>(
-        context_.set, [&]() SHEAF_ALWAYS_INLINE { row = stack_.close(reducer_, row, rest); });
-    length = stack_.empty() ? rest : Lanes;
-    return row;
+    flush(Lanes);
+    length = stack_.empty() ? waiting_ : Lanes;
+    return stack_.close(context_.set, reducer_, storage_.data(), waiting_);
   }
 
   const R& reducer_;
   fold_context context_;
-  /// The buffer of items that have not yet made a group, then the stack.
-  scratch<value, 2 * buffer_bytes> storage_;
+  /// The waiting items, then the joined rows, then the stack.
+  scratch<value, 3 * buffer_bytes> storage_;
   stack stack_;
-  int staged_ = 0;
+  value* joined_ = storage_.data() + buffer;
+  int rows_ = 0;
+  int waiting_ = 0;
 };
 
 }  // namespace sheaf::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sheaf/cpu/feed.hpp>
 #include <sheaf/cpu/fold/serial_fold.hpp>
 #include <sheaf/reduce/scratch.hpp>
 

@@ -33,7 +33,13 @@ class serial_fold {
   template <class Items>
   SHEAF_INLINE void consume(Items items, int count) {
     const R& r = reducer_;
-    if constexpr (large<R>) {
+    if constexpr (large<R> && !plain<value>) {
+      // As a local, a container's own pointers can stay in registers.
+      value total = std::move(total_);
+      for (int j = 0; j < count; ++j) items.accumulate(r, total, j);
+      total_ = std::move(total);
+    } else if constexpr (large<R>) {
+#pragma GCC unroll 4
       for (int j = 0; j < count; ++j) items.accumulate(r, total_, j);
     } else if constexpr (is_vetted<R> && std::same_as<item_t<R>, bool> &&
                          std::same_as<raw_item_t<Items>, bool>) {

@@ -31,8 +31,11 @@ struct extremum : vetted {
 template <class T, extreme E>
 struct extremum_without_nan : extremum<T, E> {
   SHEAF_INLINE T lift(T item, std::int64_t /*index*/) const {
-    return (E == extreme::least ? item < worst<E, T>() : item > worst<E, T>()) ? item
-                                                                               : worst<E, T>();
+    if constexpr (binary32_or_64<T>) {
+      return select(is_nan(item), worst<E, T>(), item);
+    } else {
+      return is_nan(item) ? worst<E, T>() : item;
+    }
   }
 };
 

@@ -1,0 +1,87 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+option(SHEAF_TEST_BUILDS "Also test other optimisation levels, misuse, docs and packaging" ON)
+
+add_library(test_support INTERFACE)
+target_include_directories(test_support INTERFACE .)
+target_link_libraries(test_support INTERFACE sheaf::sheaf GTest::gmock GTest::gtest_main)
+
+function(add_suite name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_support)
+  gtest_discover_tests(${name} TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT 300)
+endfunction()
+
+set(order_tests order/reduce_test.cpp order/scan_test.cpp)
+add_suite(unit
+  ${order_tests}
+  cpu/faults_test.cpp
+  cpu/fold_test.cpp
+  cpu/loops_test.cpp
+  cpu/threads_test.cpp
+  index/range_test.cpp
+  reduce/composites_test.cpp
+  reduce/custom_test.cpp
+  reduce/destination_test.cpp
+  reduce/functor_test.cpp
+  reduce/moments_test.cpp
+  reduce/scalars_test.cpp
+  reduce/scans_test.cpp
+  reduce/tree_test.cpp)
+add_suite(allocation cpu/allocation_test.cpp)
+
+if(NOT SHEAF_TEST_BUILDS)
+  return()
+endif()
+
+# With `unit` at -O2, the order is tested at each level, and with all that this processor has.
+foreach(level IN ITEMS O0 O1 O3 native)
+  add_suite(order_${level} ${order_tests})
+  set_target_properties(order_${level} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  if(level STREQUAL native)
+    target_compile_options(order_${level} PRIVATE -O3 -march=native)
+  else()
+    target_compile_options(order_${level} PRIVATE -${level})
+  endif()
+endforeach()
+
+function(add_misuse_test name flag text)
+  add_test(NAME misuse.${name}
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/misuse/expect_error.sh ${text} ${CMAKE_CXX_COMPILER}
+                   -std=c++20 -I${PROJECT_SOURCE_DIR}/include ${flag}
+                   ${CMAKE_CURRENT_SOURCE_DIR}/misuse/cases.cpp)
+endfunction()
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS misuse/cases.cpp)
+file(STRINGS misuse/cases.cpp cases REGEX "if defined")
+foreach(line IN LISTS cases)
+  string(REGEX MATCH "defined\\((.+)\\) +// (.+)" line "${line}")
+  add_misuse_test(${CMAKE_MATCH_1} -D${CMAKE_MATCH_1} "${CMAKE_MATCH_2}")
+endforeach()
+add_misuse_test(fast_math -ffast-math "fast-math changes results")
+add_misuse_test(finite_math -ffinite-math-only "fast-math changes results")
+
+# Shows that the cases fail for their own fault, and puts these files before clang-tidy.
+add_library(user_files OBJECT misuse/cases.cpp package/main.cpp package/ranges.cpp)
+target_link_libraries(user_files PRIVATE sheaf::sheaf)
+
+include(docs/examples.cmake)
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+foreach(page IN LISTS pages ITEMS ${PROJECT_SOURCE_DIR}/README.md)
+  add_page_test(${page})
+endforeach()
+
+foreach(way IN ITEMS install fetch)
+  add_test(NAME package.${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run.sh ${way})
+  set_tests_properties(package.${way} PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
+endforeach()
+
+if(SHEAF_BUILD_EXAMPLES)
+  set(SHEAF_NIST_DIR ${PROJECT_SOURCE_DIR}/../shared/data/nist
+      CACHE PATH "A folder of NIST's Statistical Reference Datasets")
+  add_test(NAME examples.nist COMMAND nist ${SHEAF_NIST_DIR})
+  set_tests_properties(examples.nist PROPERTIES SKIP_REGULAR_EXPRESSION "^Skipped")
+  add_test(NAME examples.poisson COMMAND poisson 30)
+endif()

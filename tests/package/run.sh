@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Builds and runs a user's project outside the checkout. Usage: run.sh install|fetch
+set -euo pipefail
+source_dir=$(cd "$(dirname "$0")/../.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+mkdir sheaf
+cp -r "$source_dir"/{CMakeLists.txt,LICENSE,cmake,include,src} sheaf
+cp -r "$source_dir/tests/package" consumer
+
+if [ "$1" = install ]; then
+  cmake -S sheaf -B sheaf/build -DBUILD_TESTING=OFF
+  cmake --build sheaf/build --parallel 2
+  cmake --install sheaf/build --prefix "$work/first"
+  # The package must need neither its sources nor the place that it was installed to.
+  rm -rf sheaf
+  mv first moved
+  how=-DCMAKE_PREFIX_PATH=$work/moved
+else
+  git -C sheaf init -q -b main
+  git -C sheaf add .
+  git -C sheaf -c user.name=test -c user.email=test@localhost commit -qm "Add Sheaf"
+  how=-DSHEAF_URL=file://$work/sheaf
+fi
+
+cmake -S consumer -B build "$how" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+cmake --build build --parallel 2
+for program in strict relaxed ranges; do "build/$program"; done
+
+# Only sheaf::sheaf passes the flag on.
+flagged=$(grep -e '"command".*-ffp-contract=off' build/compile_commands.json)
+[ "$(grep -c . <<<"$flagged")" -eq 1 ] && grep -q strict.dir <<<"$flagged"
