@@ -37,7 +37,6 @@ void register_cell(const operation& op, index items) {
     for (std::size_t k = 0; k < op.contenders.size(); ++k) {
       const contender& entry = op.contenders[k];
       if (entry.by == library::serial && items > 10'000) continue;
-      // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the registry owns it.
       benchmark::RegisterBenchmark(run_name(op, items, k).c_str(),
                                    [&entry, items](benchmark::State& state) {
                                      hand_over(entry, items);

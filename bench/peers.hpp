@@ -4,6 +4,8 @@
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/parallel_reduce.h>
 
+#include <algorithm>
+#include <cmath>
 #include <execution>
 #include <numeric>
 
@@ -116,6 +118,7 @@ void add_struct_peers(operation& op, const Job& job, auto item) {
   add_kokkos(op, job);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): an OpenMP clause takes none.
 #define BENCH_PRAGMA(text) _Pragma(#text)
 
 // Defines `name(op, identity, item)`: all peers, with OpenMP's own reduction `clause`, which lets
@@ -152,6 +155,8 @@ void add_struct_peers(operation& op, const Job& job, auto item) {
     add_stl(op, job, [=](index i) { return T(item(i)); });                                     \
     add_kokkos(op, job, work);                                                                 \
   }
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 // The parallel STL vectorises only std::plus<T> itself.
 BENCH_SCALAR_PEERS(add_sum_peers, +, std::plus<T>{})

@@ -32,17 +32,21 @@ struct job {
   effort work_as(int worker) noexcept {
     effort spent;
     std::int64_t before = rough_nanoseconds();
+    const auto run_timed = [&](std::int64_t block) {
+      run(block);
+      const std::int64_t now = rough_nanoseconds();
+      spent.busy += now - before;
+      spent.longest_block = std::max(spent.longest_block, now - before);
+      before = now;
+    };
     try {
+      // Block 0 is in no queue if it is the caller's.
+      if (worker == 0 && queues[0].first == 1) run_timed(0);
       for (int k = 0; k < queue_count; ++k) {
         queue& from = queues[(worker + k) % queue_count];
         while (from.next.load(std::memory_order_relaxed) < from.end && !failed.load()) {
           const std::int64_t ticket = from.next.fetch_add(1, std::memory_order_relaxed);
-          if (ticket >= from.end) break;
-          run(backwards ? from.first + from.end - 1 - ticket : ticket);
-          const std::int64_t now = rough_nanoseconds();
-          spent.busy += now - before;
-          spent.longest_block = std::max(spent.longest_block, now - before);
-          before = now;
+          if (ticket < from.end) run_timed(backwards ? from.first + from.end - 1 - ticket : ticket);
         }
       }
     } catch (...) {

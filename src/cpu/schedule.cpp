@@ -120,14 +120,16 @@ void schedule::run_blocks(callback<std::int64_t, std::int64_t, std::int64_t> wor
   const int queue_count = limits_.ordered ? 1 : workers_;
   const scratch<job::queue, 16 * cache_line> queues(threads_);
   // Rounding up favours the caller, which starts first.
-  const auto boundary = [&](int k) { return ceil_div(blocks_ * k, queue_count); };
+  const auto boundary = [&](int k) {
+    return k == 0 && limits_.first_on_caller ? 1 : ceil_div(blocks_ * k, queue_count);
+  };
   for (int k = 0; k < queue_count; ++k) {
     ::new (&queues[k])
         job::queue{.next = boundary(k), .first = boundary(k), .end = boundary(k + 1)};
   }
   // Solvers sweep the same arrays again and again. Turning round each time starts a sweep on what
   // the last one left in the cache, where going the same way would have evicted it first.
-  thread_local bool backwards = false;
+  static thread_local bool backwards = false;
   backwards = !backwards;
   job shared{.work = work,
              .queues = queues.data(),

@@ -121,7 +121,7 @@ void team::serve(int helper) noexcept {
   std::atomic<bool>& awake = awake_[static_cast<std::size_t>(helper)];
   // A body that waits in oneTBB may pick this task up. It could then wait for the turn of a block
   // that lies further down its own stack.
-  thread_local bool serving = false;
+  static thread_local bool serving = false;
   if (serving) {
     awake.store(false);
     return;
@@ -147,7 +147,7 @@ bool team::help(int helper) noexcept {
       __builtin_prefetch(place.work);
       __builtin_prefetch(&place.work->failed);
       __builtin_prefetch(place.queues + helper + 1, 1);
-      if (place.blocks) place.blocks->prefetch();
+      if (const auto& blocks = place.blocks) blocks->prefetch();
 
       const default_float_mode mode;
       const auto busy = static_cast<std::uint64_t>(

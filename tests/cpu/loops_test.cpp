@@ -78,6 +78,12 @@ TEST(Loops, AnIndexThatTheBodyWouldTruncateIsRefused) {
               refuses("index 4294967295 does not fit int32_t"));
   EXPECT_THAT([] { sheaf::parallel_for(sheaf::cpu{}, range(-1, 5), [](std::size_t) {}); },
               refuses("index -1"));
+  EXPECT_THAT(
+      [] {
+        sheaf::parallel_reduce(sheaf::cpu{}, range(int64_t{1} << 32), sheaf::sum<double>{},
+                               [](int i, auto& acc) { acc += i; });
+      },
+      refuses("index 4294967295 does not fit int32_t"));
 }
 
 int square(int i) { return i * i; }
@@ -86,6 +92,16 @@ TEST(Loops, ABodyMayBeAFunctionOrTypeErased) {
   EXPECT_EQ(sheaf::parallel_reduce(sheaf::cpu{}, range(4), sheaf::sum<int>{}, square), 14);
   EXPECT_EQ(
       sheaf::parallel_reduce(sheaf::cpu{}, range(4), sheaf::sum<int>{}, std::function(square)), 14);
+}
+
+TEST(Loops, ABodyMayBeOverAligned) {
+  struct alignas(128) padded {
+    int value;
+  };
+  const padded two{2};
+  EXPECT_EQ(sheaf::parallel_reduce(sheaf::cpu{}, range(9), sheaf::sum<int>{},
+                                   [two](int) { return two.value; }),
+            18);
 }
 
 // From 64 MiB on, arrays are prefetched and bodies take their items from several places in turn.

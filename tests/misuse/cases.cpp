@@ -9,6 +9,13 @@ struct counts {
   void operator()(int /*index*/, int& acc) const { ++acc; }
 };
 
+struct adds {
+  using value_type = double;
+  static double identity() { return 0; }
+  static void join(double& left, const double& right) { left += right; }
+};
+
+// NOLINTNEXTLINE(misc-use-internal-linkage): nothing calls it, so it would be reported as unused.
 void misuse([[maybe_unused]] std::vector<double>& values) {
   [[maybe_unused]] const sheaf::cpu cpu;
   [[maybe_unused]] const sheaf::range all(10);
@@ -70,6 +77,41 @@ void misuse([[maybe_unused]] std::vector<double>& values) {
   sheaf::inclusive_scan(cpu, values, std::span<const double>(values), sheaf::sum<double>{});
 #elif defined(scan_without_body)      // a scan takes
   sheaf::inclusive_scan(cpu, all, values, sheaf::sum<double>{});
+#elif defined(returned_accumulator)   // combine into it and return nothing
+  sheaf::parallel_reduce(cpu, all, sheaf::sum<int>{}, [](int i, int& acc) { return acc + i; });
+#elif defined(count_of_integers)      // the items would narrow
+  sheaf::parallel_reduce(cpu, all, sheaf::count{}, [](std::int64_t i) { return i & 2; });
+#elif defined(int_into_narrow_max)    // the combined item would narrow
+  sheaf::parallel_reduce(cpu, all, sheaf::max<std::uint8_t>{},
+                         [](int i, auto& acc) { acc.combine(i); });
+#elif defined(final_class_join)       // must be public, const or static
+  struct functor final : counts {
+    void join(int& left, const int& right) { left += right; }
+  };
+  sheaf::parallel_reduce(cpu, all, functor{});
+#elif defined(final_by_value)         // take its value_type by reference
+  struct functor : counts {
+    int final(int total) const { return 2 * total; }
+  };
+  sheaf::parallel_reduce(cpu, all, functor{});
+#elif defined(finish_in_place)        // must be const and return their result
+  struct doubled : adds {
+    void finish(double& total) const { total *= 2; }
+  };
+  sheaf::reduce(cpu, values, doubled{});
+#elif defined(lift_without_index)     // must be const and return their result
+  struct squares : adds {
+    double lift(double item) const { return item * item; }
+  };
+  sheaf::reduce(cpu, values, squares{});
+#elif defined(lift_of_values)         // an item_type other than the value_type
+  struct squares : adds {
+    double lift(double item, std::int64_t) const { return item * item; }
+  };
+  sheaf::reduce(cpu, values, squares{});
+#elif defined(huge_value)             // may have 256 KiB
+  sheaf::parallel_reduce(cpu, all, sheaf::array_of<200'000>(sheaf::sum<double>{}),
+                         [](int, auto&) {});
 #elif defined(float_range)            // must be integers
   sheaf::range(0, 1.5);
 #elif defined(odd_lanes)              // power of two

@@ -52,6 +52,12 @@ TEST(Onto, TakesTheResultOfAnEmptyArgminAsEmpty) {
   EXPECT_EQ(best.index, 0);
 }
 
+TEST(Onto, SkipsAnOldNanIfTheReducerDoes) {
+  double slot = NAN;
+  sheaf::reduce(sheaf::cpu{}, std::vector{2.0}, sheaf::nanmin<double>{}, sheaf::onto(slot));
+  EXPECT_EQ(slot, 2);
+}
+
 TEST(Onto, GivesAReducerWithoutIdentityItsStart) {
   int slot = 10;
   const auto adding = sheaf::make_reducer<int>(std::plus<>{});
@@ -62,7 +68,7 @@ TEST(Onto, GivesAReducerWithoutIdentityItsStart) {
 
 TEST(Onto, AddsToEachElementOfAnArray) {
   std::vector<int> bins{1, 2, 3};
-  const auto tally = [](int i, std::span<int> acc) { ++acc[i % 3]; };
+  const auto tally = [](int i, int* acc) { ++acc[i % 3]; };
   const auto reducer = sheaf::array_of(3, sheaf::sum<int>{});
   sheaf::parallel_reduce(sheaf::cpu{}, range(30), reducer, tally, sheaf::onto(std::span(bins)));
   sheaf::parallel_reduce(sheaf::cpu{}, range(30), reducer, tally, sheaf::onto(bins));

@@ -184,6 +184,17 @@ TEST(Scalars, AllAnyAndCount) {
   }
 }
 
+TEST(Scalars, CombinersSpellTheirReducer) {
+  const auto run = [](auto reducer, auto body) {
+    return sheaf::parallel_reduce(sheaf::cpu{}, sheaf::range(1U, 5U), reducer, body);
+  };
+  EXPECT_EQ(run(sheaf::sum<int64_t>{}, [](unsigned i, auto& acc) { acc -= i; }), -10);
+  EXPECT_EQ(run(sheaf::product<double>{}, [](auto i, auto& acc) { acc *= i; }), 24);
+  EXPECT_EQ(run(sheaf::bit_xor<unsigned>{}, [](unsigned i, auto& acc) { acc ^= i; }), 4U);
+  EXPECT_FALSE(run(sheaf::all{}, [](unsigned i, auto& acc) { acc &= i < 4; }));
+  EXPECT_TRUE(run(sheaf::any{}, [](unsigned i, auto& acc) { acc |= i == 4; }));
+}
+
 TEST(Scalars, ComplexSumsAddEachPart) {
   const auto re = noisy<float>(9001, 1);
   const auto im = noisy<float>(9001, 2);

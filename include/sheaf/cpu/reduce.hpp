@@ -33,7 +33,8 @@ class cpu_reduction {
     }
     schedule plan(threads_, history_of<cpu_reduction>, units,
                   {.partial_bytes = large<R> ? accumulator_bytes(reducer_) : sizeof(partial),
-                   .subtrees = !order_independent<R>});
+                   .subtrees = !order_independent<R>,
+                   .first_on_caller = !plain<partial>});
     if (!plan.run_alone(
             [&](std::int64_t begin, std::int64_t end) { advance(whole, begin, end); })) {
       share(plan, whole);
@@ -62,8 +63,8 @@ class cpu_reduction {
     }
   }
 
-  // A value that owns memory starts as an identity, which a thread frees as it stores its own.
-  // No thread's scratch cache then drains into another's.
+  // A value that owns memory starts as an identity, which a thread frees as it stores its own,
+  // and `whole` stays with the caller. No thread's scratch cache then drains into another's.
   auto make_partials(const schedule& plan) const {
     if constexpr (plain<partial>) {
       return scratch<padded>(plan.most_blocks());

@@ -50,6 +50,8 @@ struct block_limits {
   bool subtrees = false;
   /// Whether blocks are single units that start in order, so that they can take turns.
   bool ordered = false;
+  /// Whether block 0 must run on the caller.
+  bool first_on_caller = false;
 };
 
 /// One call's passage through units 0 to `units`: first alone, then, if need be, in blocks.

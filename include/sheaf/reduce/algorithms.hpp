@@ -64,7 +64,9 @@ auto parallel_reduce(const E& on, const Space& space, const R& r, const Body& bo
                 "sheaf: wrap the place for the result in sheaf::into or sheaf::onto.");
   if constexpr (detail::check_reduction<E, Space, R, std::decay_t<Body>>() &&
                 detail::optional_destination<Destination>) {
-    return detail::reduce_to(on, space, r, static_cast<detail::body_ref<Body>>(body), to);
+    return detail::reduce_to(
+        on, space, r,
+        detail::with_known_indices<R, Space>(static_cast<detail::body_ref<Body>>(body)), to);
   } else {
     return detail::ill_formed{};
   }

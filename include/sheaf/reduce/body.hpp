@@ -88,7 +88,18 @@ constexpr bool check_body(index_list<Index...>) {
       }
     }();
     static_assert(!copies, "sheaf: the body must take its accumulator by non-const reference.");
-    return style != body_style::unknown && !copies;
+    // As in `return acc + x[i]`, which oneTBB has users write.
+    constexpr bool drops = [] {
+      if constexpr (style == body_style::takes_value && !copies) {
+        using result = std::invoke_result_t<const Body&, Index..., value_t<R>&>;
+        return !std::is_void_v<result> && !std::is_reference_v<result>;
+      } else {
+        return false;
+      }
+    }();
+    static_assert(
+        !drops, "sheaf: a body that takes an accumulator must combine into it and return nothing.");
+    return style != body_style::unknown && !copies && !drops;
   }
 }
 
@@ -139,6 +150,45 @@ struct reduction_body<R, Body, index_list<Index...>> {
     }
   }
 };
+
+/// Spells out the signature of a body whose accumulator is `auto&`, which hides its index types.
+template <class Body, class Accumulator, class... Index>
+struct spelled_body {
+  SHEAF_INLINE void operator()(Index... index, Accumulator& acc) const {
+    call_body(body, index..., acc);
+  }
+  copy_if_cheap<Body> body;
+};
+
+template <class T, std::size_t>
+using repeat = T;
+
+/// The body, spelled out if it takes its indices as one of `Index...`, so that they are checked
+/// and counted in that type. The space's own type comes first, and is what `auto` takes.
+template <class R, class Index, class... Others, class Body, std::size_t... D>
+decltype(auto) spell_out(const Body& body, std::index_sequence<D...> rank) {
+  using accumulator =
+      std::conditional_t<requires { typename R::functor_type; }, value_t<R>, combiner<R>>;
+  using signature = void (Body::*)(repeat<Index, D>..., accumulator&) const;
+  if constexpr (requires { static_cast<signature>(&Body::operator()); }) {
+    return spelled_body<Body, accumulator, repeat<Index, D>...>{body};
+  } else if constexpr (sizeof...(Others) > 0) {
+    return spell_out<R, Others...>(body, rank);
+  } else {
+    return (body);
+  }
+}
+
+template <class R, class Space, class Body>
+decltype(auto) with_known_indices(const Body& body) {
+  if constexpr (!std::is_class_v<Body> || requires { parameters_of(body); } ||
+                style_of<R, Body, body_indices<Body, Space>>() == body_style::returns_item) {
+    return (body);
+  } else {
+    return spell_out<R, typename Space::index_type, int, unsigned, std::int64_t, std::size_t,
+                     short>(body, std::make_index_sequence<Space::rank>{});
+  }
+}
 
 /// The body that reads an array. Back ends know it, and skip what they do for users' code.
 template <class T>

@@ -15,6 +15,8 @@ class combiner {
   template <template <class> class Builtin>
   static constexpr bool is = std::same_as<R, Builtin<typename R::value_type>>;
   static constexpr bool adds = is<sum> || std::same_as<R, count>;
+  static constexpr bool ands = is<bit_and> || std::same_as<R, all>;
+  static constexpr bool ors = is<bit_or> || std::same_as<R, any>;
 
  public:
   SHEAF_INLINE combiner(const R& r, detail::value_t<R>& total, std::int64_t index)
@@ -23,10 +25,11 @@ class combiner {
   template <class Item = detail::item_t<R>>
   SHEAF_INLINE combiner& combine(Item&& item) {
     using given = std::remove_cvref_t<Item>;
-    // An int is let through, being the type of `1` and of arithmetic on narrower integers.
-    if constexpr (std::same_as<given, int> && std::is_arithmetic_v<detail::item_t<R>>) {
-      using target = std::conditional_t<adds, typename R::value_type, detail::item_t<R>>;
-      detail::absorb(*reducer_, *total_, static_cast<target>(item), index_);
+    // An int is the type of `1` and of arithmetic on narrower integers. These operators take it
+    // as the built-in ones would.
+    if constexpr (std::same_as<given, int> && detail::number<detail::item_t<R>> &&
+                  (is<sum> || is<product> || is<bit_and> || is<bit_or> || is<bit_xor>)) {
+      detail::absorb(*reducer_, *total_, static_cast<detail::item_t<R>>(item), index_);
     } else {
       static_assert(detail::accepts<R, given>,
                     "sheaf: the combined item would narrow to the reducer's type, so widen the "
@@ -38,12 +41,13 @@ class combiner {
 
   // clang-format off
   SHEAF_INLINE combiner& operator+=(const auto& item) requires adds { return combine(item); }
+  SHEAF_INLINE combiner& operator-=(const auto& item) requires is<sum> { return combine(negated(item)); }
   SHEAF_INLINE combiner& operator*=(const auto& item) requires is<product> { return combine(item); }
-  SHEAF_INLINE combiner& operator&=(const auto& item) requires is<bit_and> { return combine(item); }
-  SHEAF_INLINE combiner& operator|=(const auto& item) requires is<bit_or> { return combine(item); }
+  SHEAF_INLINE combiner& operator&=(const auto& item) requires ands { return combine(item); }
+  SHEAF_INLINE combiner& operator|=(const auto& item) requires ors { return combine(item); }
   SHEAF_INLINE combiner& operator^=(const auto& item) requires is<bit_xor> { return combine(item); }
-  SHEAF_INLINE combiner& operator++() requires adds { return combine(1); }
-  SHEAF_INLINE void operator++(int) requires adds { combine(1); }
+  SHEAF_INLINE combiner& operator++() requires adds { return combine(true); }
+  SHEAF_INLINE void operator++(int) requires adds { combine(true); }
   // clang-format on
 
   /// The combiner of one element of an array reducer.
@@ -63,6 +67,19 @@ class combiner {
   }
 
  private:
+  // Negated in the sum's type, where an unsigned item has its true negative.
+  template <class Item>
+  SHEAF_INLINE static auto negated(const Item& item) {
+    using total = typename R::value_type;
+    if constexpr (!detail::accepts<R, Item>) {
+      return -item;
+    } else if constexpr (std::integral<total>) {
+      return detail::multiply(static_cast<total>(item), static_cast<total>(-1));
+    } else {
+      return -static_cast<total>(item);
+    }
+  }
+
   const R* reducer_;
   detail::value_t<R>* total_;
   std::int64_t index_;

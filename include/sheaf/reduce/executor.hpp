@@ -3,7 +3,7 @@
 
 #include <sheaf/index/md_range.hpp>
 #include <sheaf/reduce/body.hpp>
-#include <sheaf/reduce/reducer.hpp>
+#include <sheaf/reduce/reducer_checks.hpp>
 
 #include <span>
 
@@ -33,19 +33,6 @@ constexpr bool check_launch() {
   static_assert(index_space<Space>,
                 "sheaf: the second argument must be an index space, such as sheaf::range(n).");
   return executor<E> && index_space<Space>;
-}
-
-template <class R>
-constexpr bool check_reducer() {
-  constexpr bool right = reducer<R>;  // Asserting the concept itself would add its own report.
-  static_assert(right,
-                "sheaf: expected a reducer, such as sheaf::sum<double>{}, which has a value_type "
-                "and a const join(value_type&, const value_type&).");
-  if constexpr (reducer<R>) {
-    return check_join<R, typename R::value_type>();
-  } else {
-    return false;
-  }
 }
 
 template <class E, class Space, class R, class Body>

@@ -1,7 +1,7 @@
 // The reducer that a Kokkos-style functor describes.
 #pragma once
 
-#include <sheaf/reduce/reducer.hpp>
+#include <sheaf/reduce/reducer_checks.hpp>
 #include <sheaf/reduce/reducers/arithmetic.hpp>
 
 namespace sheaf::detail {
@@ -22,9 +22,13 @@ struct functor_traits {
   static constexpr bool has_init = requires(const F& f, value& v) { f.init(v); };
   static constexpr bool has_final = requires(const F& f, value& v) { f.final(v); };
   static constexpr bool has_join = requires(const F& f, value& v, const value& w) { f.join(v, w); };
-  static constexpr bool all_callable = (has_init || requires { &names::init; }) &&
-                                       (has_final || requires { &names::final; }) &&
-                                       (has_join || requires { &names::join; });
+  static constexpr bool names_init = !requires { &names::init; } || requires { &F::init; };
+  static constexpr bool names_final = !requires { &names::final; } || requires { &F::final; };
+  static constexpr bool names_join = !requires { &names::join; } || requires { &F::join; };
+  static constexpr bool takes_copies = requires(const F& f, value& v) { f.init(std::move(v)); } ||
+                                       requires(const F& f, value& v) { f.final(std::move(v)); };
+  static constexpr bool all_callable = (has_init || !names_init) && (has_final || !names_final) &&
+                                       (has_join || !names_join) && !takes_copies;
 
   template <class Left, class Right>
   static constexpr bool joins = requires {
@@ -69,7 +73,7 @@ struct functor_reducer {
   using value_type = typename F::value_type;
   using traits = functor_traits<F>;
   static constexpr bool plain_sum = !traits::has_join && number<value_type>;
-  static constexpr bool commutative = plain_sum || requires { requires F::commutative; };
+  static constexpr bool commutative = plain_sum || declared_commutative<F>;
   static constexpr bool order_independent = plain_sum && std::integral<value_type>;
 
   SHEAF_INLINE value_type identity() const {

@@ -30,15 +30,6 @@ concept is_vetted = std::is_base_of_v<vetted, R>;
 template <class... Parts>
 using vetted_if_all = std::conditional_t<(is_vetted<Parts> && ...), vetted, unvetted>;
 
-/// Reports a `join` that takes a copy of its left operand, and so would lose every item.
-template <class Joiner, class Value>
-constexpr bool check_join() {
-  constexpr bool copies = requires(const Joiner& j, Value& v) { j.join(std::move(v), v); };
-  static_assert(!copies,
-                "sheaf: join must take its left operand by reference, and leave the result there.");
-  return !copies;
-}
-
 template <class R>
 concept has_identity = requires(const R& r) { r.identity(); };
 
@@ -60,7 +51,10 @@ template <class R>
 using item_t = typename item_of<R>::type;
 
 template <class R>
-concept order_independent = R::order_independent;
+concept order_independent = static_cast<bool>(R::order_independent);
+
+template <class T>
+concept declared_commutative = static_cast<bool>(T::commutative);
 
 inline constexpr int commutative_lanes = 32;
 
@@ -68,8 +62,10 @@ template <class R>
 inline constexpr int lanes_of = [] {
   if constexpr (requires { R::lanes; }) {
     return R::lanes;
+  } else if constexpr (declared_commutative<R>) {
+    return commutative_lanes;
   } else {
-    return requires { requires R::commutative; } ? commutative_lanes : 1;
+    return 1;
   }
 }();
 
@@ -79,7 +75,8 @@ concept plain = std::is_trivially_copy_constructible_v<T> && std::is_trivially_d
 
 /// A copy, where that is free. A copy's members can't alias what a loop writes, and travel with it.
 template <class T>
-using copy_if_cheap = std::conditional_t<plain<T> && sizeof(T) <= 256, const T, const T&>;
+using copy_if_cheap =
+    std::conditional_t<plain<T> && sizeof(T) <= 256 && alignof(T) <= 64, const T, const T&>;
 
 /// Too dear to join once per item, so items are folded in place, in runs.
 template <class R>
@@ -103,7 +100,8 @@ inline constexpr bool lossless = [] {
 /// Whether a body may hand `R` an `Item`.
 template <class R, class Item>
 inline constexpr bool accepts = [] {
-  if constexpr (std::same_as<Item, value_t<R>>) {
+  // A ready-made value is welcome too, unless it is a number, which could be meant as an item.
+  if constexpr (std::same_as<Item, value_t<R>> && !std::is_arithmetic_v<Item>) {
     return true;
   } else if constexpr (requires { R::template accepts<Item>; }) {
     return R::template accepts<Item>;
@@ -182,7 +180,7 @@ SHEAF_INLINE value_t<R> resume(const R& r, const Result& result) {
   if constexpr (requires { r.resume(result); }) {
     return r.resume(result);
   } else {
-    return detail::lift(r, result, -1);
+    return value_t<R>(result);
   }
 }
 

@@ -96,14 +96,15 @@ SHEAF_INLINE constexpr T worst() {
 template <extreme E, class T>
 SHEAF_INLINE constexpr T best(T a, T b) {
   constexpr bool least = E == extreme::least;
-  const T or_b = (least ? a < b : a > b) ? a : b;
+  const auto beats = [](T p, T q) SHEAF_ALWAYS_INLINE { return least ? p < q : p > q; };
+  const T or_b = beats(a, b) ? a : b;
   if constexpr (std::integral<T>) {
     return or_b;
   } else if constexpr (binary32_or_64<T>) {
     // The two picks differ only for a NaN or for opposite zeros. Or-ing their bits keeps the NaN
     // and the minus; the maximum then clears a sign that only one of them has.
     const auto x = std::bit_cast<bits_of<T>>(or_b);
-    const auto y = std::bit_cast<bits_of<T>>((least ? b < a : b > a) ? b : a);
+    const auto y = std::bit_cast<bits_of<T>>(beats(b, a) ? b : a);
     constexpr auto sign = std::numeric_limits<bits_of<T>>::min();
     return std::bit_cast<T>(least ? x | y : (x | y) ^ ((x ^ y) & sign));
   } else {

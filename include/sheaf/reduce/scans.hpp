@@ -51,9 +51,10 @@ void scan(const E& on, const Space& space, std::span<Out, Extent> out, const R& 
         check_overlap(scan_name<Kind>, std::span(body.data, out.size()), std::span<Out>(out));
       }
       if constexpr (is_destination<Destination>) check_destination_size(scan_name<Kind>, r, to);
+      const auto& known = with_known_indices<R, Space>(body);
       check_indices("sheaf::scan: for the body's parameter, index", space,
-                    body_indices<Body, Space>{});
-      backend<E>::template scan<Kind>(on, space, r, body, out.data(), to);
+                    body_indices<std::remove_cvref_t<decltype(known)>, Space>{});
+      backend<E>::template scan<Kind>(on, space, r, known, out.data(), to);
     }
   }
 }

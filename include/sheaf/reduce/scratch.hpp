@@ -79,6 +79,8 @@ class scratch_array {
 
   T* data() const { return data_; }
   std::size_t size() const { return size_; }
+  /// For a body that takes `T acc[]`, as in Kokkos.
+  operator T*() & { return data_; }
   T* begin() const { return data_; }
   T* end() const { return data_ + size_; }
   template <std::integral I>

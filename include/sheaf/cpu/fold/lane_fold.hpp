@@ -50,25 +50,13 @@ class lane_fold {
     for (int done = 0; done < count;) {
       const Items items = from.after(done);
       const int left = count - done;
-      if (Items::unit && waiting_ == 0 && left >= group) {
-        const int groups = lesser(left / group, buffer_rows - rows_);
-        if constexpr (realigns<Items>) {
-          // Aligns the stores too.
-          if (rows_ == 0 && groups > 8) joined_ = storage_.data() + buffer + items.misalignment();
+      if constexpr (Items::unit) {
+        if (waiting_ == 0 && left >= group) {
+          done += take_groups(items, left);
+          continue;
         }
-        if constexpr (Items::unit) join_groups(items, groups, joined_ + (rows_ * Lanes));
-        rows_ += groups;
-        done += groups * group;
-        if (rows_ == buffer_rows) flush(group);
-      } else {
-        // Each cut costs a remainder loop, so only a long line is cut to end a group.
-        const bool cut = Items::unit && left >= 2 * group;
-        const int taken = lesser(left, cut ? group - (waiting_ % group) : buffer - waiting_);
-        lift_all(reducer_, items, taken, storage_.data() + waiting_);
-        done += taken;
-        waiting_ += taken;
-        if (waiting_ > buffer * 3 / 4 || (cut && waiting_ % group == 0)) flush(group);
       }
+      done += gather(items, left);
     }
   }
 
@@ -91,6 +79,30 @@ class lane_fold {
   }
 
  private:
+  // Each of these two takes some of the `left` items, and returns how many.
+  template <class Items>
+  SHEAF_INLINE int take_groups(const Items& items, int left) {
+    const int groups = lesser(left / group, buffer_rows - rows_);
+    if constexpr (realigns<Items>) {
+      // Aligns the stores too.
+      if (rows_ == 0 && groups > 8) joined_ = storage_.data() + buffer + items.misalignment();
+    }
+    join_groups(items, groups, joined_ + (rows_ * Lanes));
+    rows_ += groups;
+    if (rows_ == buffer_rows) flush(group);
+    return groups * group;
+  }
+
+  template <class Items>
+  SHEAF_INLINE int gather(const Items& items, int left) {
+    // Each cut costs a remainder loop, so only a long line is cut to end a group.
+    const bool cut = Items::unit && left >= 2 * group;
+    const int taken = lesser(left, cut ? group - (waiting_ % group) : buffer - waiting_);
+    lift_all(reducer_, items, taken, storage_.data() + waiting_);
+    waiting_ += taken;
+    if (waiting_ > buffer * 3 / 4 || (cut && waiting_ % group == 0)) flush(group);
+    return taken;
+  }
   template <int Width, class Items>
   SHEAF_INLINE void join_group(const Items& items, int first, value* row) const {
     const R& r = reducer_;

@@ -43,7 +43,7 @@ class run_fold {
   }
 
   void save(partial& to) {
-    if (collapse()) to = *std::move(stack_[0]);
+    if (std::optional<value>& total = collapse()) to = *std::move(total);
   }
 
   void append(partial& from, std::int64_t units) {
@@ -51,7 +51,10 @@ class run_fold {
     push(units);
   }
 
-  value close() { return collapse() ? *std::move(stack_[0]) : detail::identity(reducer_); }
+  value close() {
+    std::optional<value>& total = collapse();
+    return total ? *std::move(total) : detail::identity(reducer_);
+  }
 
  private:
   // A subtree is absent exactly if its first leaf is.
@@ -68,9 +71,9 @@ class run_fold {
     later.reset();
   }
 
-  bool collapse() {
+  std::optional<value>& collapse() {
     for (int left = counter_.height() - 2; left >= 0; --left) join_next(left);
-    return stack_[0].has_value();
+    return stack_[0];
   }
 
   const R& reducer_;

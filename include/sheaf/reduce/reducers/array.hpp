@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sheaf/index/range.hpp>
-#include <sheaf/reduce/reducer.hpp>
+#include <sheaf/reduce/reducer_checks.hpp>
 #include <sheaf/reduce/reducers/arithmetic.hpp>
 #include <sheaf/reduce/scratch.hpp>
 
@@ -18,9 +18,6 @@ template <class Element, std::size_t Length>
 class elementwise : public vetted_if_all<Element> {
   static constexpr bool fixed = Length != std::dynamic_extent;
   using cell = value_t<Element>;
-  static_assert(!fixed || Length * sizeof(cell) <= 65536,
-                "sheaf: a fixed array lives on the stack and may hold 64 KiB, so use "
-                "array_of(length, reducer) for more.");
 
   template <class T, class Dynamic>
   using array = std::conditional_t<fixed, std::array<T, fixed ? Length : 0>, Dynamic>;
@@ -37,7 +34,9 @@ class elementwise : public vetted_if_all<Element> {
 
   elementwise() = default;
   constexpr elementwise(Element element, std::size_t length)
-      : element_(std::move(element)), length_(length) {}
+      : element_(std::move(element)), length_(length) {
+    check_reducer<Element>();
+  }
 
   SHEAF_INLINE const Element& element() const { return element_; }
   SHEAF_INLINE std::size_t length() const { return fixed ? Length : length_; }

@@ -37,6 +37,7 @@ struct extremum_without_nan : extremum<T, E> {
       return is_nan(item) ? worst<E, T>() : item;
     }
   }
+  SHEAF_INLINE T resume(T result) const { return lift(result, 0); }
 };
 
 template <class T, extreme E>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <sheaf/reduce/reducer.hpp>
+#include <sheaf/reduce/reducer_checks.hpp>
 #include <sheaf/reduce/tree.hpp>
 
 #include <tuple>
@@ -71,6 +71,7 @@ struct fusion<std::index_sequence<K...>, Parts...> : vetted_if_all<Parts...> {
 
   template <class Right>
   SHEAF_INLINE void join(value_type& left, Right&& right) const {
+    // NOLINTNEXTLINE(bugprone-use-after-move): each part takes only its own element.
     (detail::join(std::get<K>(parts), std::get<K>(left), std::get<K>(std::forward<Right>(right))),
      ...);
   }
@@ -100,6 +101,7 @@ concept fused = requires { typename R::part_types; };
 template <reducer... Parts>
 constexpr auto fuse(Parts... parts) {
   static_assert(sizeof...(Parts) > 0, "sheaf: fuse needs at least one reducer.");
+  static_cast<void>((detail::check_reducer<Parts>() && ...));
   return detail::fusion<std::index_sequence_for<Parts...>, Parts...>(std::move(parts)...);
 }
 

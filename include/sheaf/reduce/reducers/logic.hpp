@@ -53,7 +53,7 @@ struct count : detail::vetted {
   static constexpr bool commutative = true;
   static constexpr bool order_independent = true;
 
-  SHEAF_INLINE value_type identity() const { return 0; }
+  SHEAF_INLINE static value_type identity() { return 0; }
   template <std::integral Tally>
   SHEAF_INLINE void join(Tally& left, const Tally& right) const {
     left = detail::add(left, right);
