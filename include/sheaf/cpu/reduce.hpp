@@ -48,18 +48,17 @@ class cpu_reduction {
   };
 
   [[gnu::noinline]] void advance(fold& into, std::int64_t begin, std::int64_t end) const {
-    const auto fill = [this](auto& target, std::int64_t first, std::int64_t last) {
-      visit_items(context_.set, space_, reducer_, body_, first, last,
-                  [&target]<class Items>(const Items& items, int count) SHEAF_ALWAYS_INLINE {
-                    using read =
-                        std::conditional_t<large<R> && !is_stored<Items>, int, raw_item_t<Items>>;
-                    feed(target, items, count, out_of_cache<read>(target.context().items));
-                  });
+    const auto visit = [this](std::int64_t first, std::int64_t last, const auto& take) {
+      visit_items(context_.set, space_, reducer_, body_, first, last, take);
     };
     if constexpr (in_runs) {
-      into.consume_leaves(begin, end, fill);
+      constexpr bool paired = Space::rank == 1 && array_reducer<R> && !is_array_body<Body>;
+      into.template consume_leaves<paired>(begin, end, visit);
     } else {
-      fill(into, begin, end);
+      visit(begin, end, [&into]<class Items>(const Items& items, int count) SHEAF_ALWAYS_INLINE {
+        using read = std::conditional_t<large<R> && !is_stored<Items>, int, raw_item_t<Items>>;
+        feed(into, items, count, out_of_cache<read>(into.context().items));
+      });
     }
   }
 

@@ -80,12 +80,13 @@ class binary_counter {
   int height_ = 0;
 };
 
+inline constexpr std::int64_t usual_run = 8192;
+
 /// How many consecutive items a large accumulator folds in place. Part of the published order:
 /// a join of `bytes` bytes stays cheap beside a run, and even few items make 8 runs or more to
 /// share.
 SHEAF_INLINE constexpr std::int64_t run_length(std::int64_t items, std::size_t bytes) {
-  const std::int64_t longest =
-      ceil_pow2(greater<std::int64_t>(8192, static_cast<std::int64_t>(bytes)));
+  const std::int64_t longest = ceil_pow2(greater(usual_run, static_cast<std::int64_t>(bytes)));
   return lesser(longest, ceil_pow2(ceil_div(items, 16)));
 }
 

@@ -100,7 +100,11 @@ class lane_fold {
     const int taken = lesser(left, cut ? group - (waiting_ % group) : buffer - waiting_);
     lift_all(reducer_, items, taken, storage_.data() + waiting_);
     waiting_ += taken;
-    if (waiting_ > buffer * 3 / 4 || (cut && waiting_ % group == 0)) flush(group);
+    if (cut && waiting_ == group) {
+      join_rows<group_rows, Lanes>(reducer_, storage_.data(), joined_ + (rows_++ * Lanes));
+      waiting_ = 0;
+    }
+    if (rows_ == buffer_rows || waiting_ > buffer * 3 / 4 || (cut && waiting_ > 0)) flush(group);
     return taken;
   }
   template <int Width, class Items>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sheaf/cpu/feed.hpp>
 #include <sheaf/cpu/fold/serial_fold.hpp>
 #include <sheaf/reduce/scratch.hpp>
 #include <sheaf/reduce/tree.hpp>
@@ -28,17 +29,30 @@ class run_fold {
 
   std::int64_t units() const { return order_.leaves(); }
 
-  /// Takes the next leaves. `fill(fold, begin, end)` feeds a run's items to a serial fold.
-  template <class Fill>
-  void consume_leaves(std::int64_t begin, std::int64_t end, const Fill& fill) {
+  /// Takes the next leaves. `visit(begin, end, f)` calls `f(items, count)` for each line of items.
+  /// If `Paired`, a line may be read past its end, and two runs are folded side by side: updates
+  /// of a small array often wait for the one before, and two arrays halve that.
+  template <bool Paired, class Visit>
+  void consume_leaves(std::int64_t begin, std::int64_t end, const Visit& visit) {
     for (std::int64_t leaf = begin; leaf < end; ++leaf) {
-      if (present(leaf)) {
-        const std::int64_t first = order_.item(leaf) * length_;
-        serial_fold<R> run(reducer_, context_);
-        fill(run, first, first + lesser(length_, context_.items - first));
-        stack_[counter_.height()].emplace(run.close());
+      if (!present(leaf)) {
+        push(1);
+        continue;
       }
-      push(1);
+      const std::int64_t first = start_of(leaf);
+      const std::int64_t last = first + lesser(length_, context_.items - first);
+      if constexpr (Paired) {
+        if (leaf + 1 < end && can_pair(first, start_of(leaf + 1))) {
+          ++leaf;
+          fold_two(first, static_cast<int>(start_of(leaf) - first), visit);
+          continue;
+        }
+      }
+      serial_fold<R> run(reducer_, context_);
+      visit(first, last, [&run](const auto& items, int count) SHEAF_ALWAYS_INLINE {
+        feed(run, items, count, false);
+      });
+      push_run(run.close());
     }
   }
 
@@ -59,6 +73,33 @@ class run_fold {
  private:
   // A subtree is absent exactly if its first leaf is.
   bool present(std::int64_t leaf) const { return order_.item(leaf) < runs_; }
+
+  std::int64_t start_of(std::int64_t leaf) const { return order_.item(leaf) * length_; }
+
+  // Both runs must be whole, and short enough to mean a small accumulator.
+  bool can_pair(std::int64_t first, std::int64_t second) const {
+    return length_ <= usual_run && first < second && second + length_ <= context_.items;
+  }
+
+  template <class Visit>
+  void fold_two(std::int64_t first, int distance, const Visit& visit) {
+    value near = detail::identity(reducer_);
+    value far = detail::identity(reducer_);
+    visit(first, first + length_, [&](auto items, int count) SHEAF_ALWAYS_INLINE {
+      const auto others = items.after(distance);
+      for (int j = 0; j < count; ++j) {
+        items.accumulate(reducer_, near, j);
+        others.accumulate(reducer_, far, j);
+      }
+    });
+    push_run(std::move(near));
+    push_run(std::move(far));
+  }
+
+  void push_run(value&& total) {
+    stack_[counter_.height()].emplace(std::move(total));
+    push(1);
+  }
 
   void push(std::int64_t size) {
     counter_.push(size, [this](int left) { join_next(left); });
