@@ -19,6 +19,8 @@ namespace {
 
 /// What a call costs before its first item, and so no part of an item's cost.
 constexpr double call_nanoseconds = 60;
+/// Tiny calls can't be timed, and must not make a huge one from the same site look free.
+constexpr double least_unit_nanoseconds = 0.005;
 /// The least work that is worth one more thread.
 constexpr double worker_nanoseconds = 1'000;
 
@@ -41,7 +43,8 @@ bool schedule::run_alone(callback<std::int64_t, std::int64_t> work) {
     return true;
   }
   const double known = std::atomic_ref(history_->nanoseconds).load(std::memory_order_relaxed);
-  expected_ = known * static_cast<double>(units_);
+  expected_ =
+      (known < 0 ? known : std::max(known, least_unit_nanoseconds)) * static_cast<double>(units_);
   if (expected_ >= least_shared_nanoseconds && expected_ >= team::of(threads_).break_even()) {
     plan(expected_);
     return false;
@@ -145,7 +148,10 @@ void schedule::run_blocks(callback<std::int64_t, std::int64_t, std::int64_t> wor
   if (shared.error) std::rethrow_exception(shared.error);
 
   const std::int64_t busy = own.busy + helpers_busy;
-  const bool uneven = own.longest_block > 2 * busy / blocks_ || own.busy < busy / workers_ * 2 / 3;
+  learn(busy, own.longest_block > 2 * busy / blocks_ || own.busy < busy / workers_ * 2 / 3);
+}
+
+void schedule::learn(std::int64_t busy, bool uneven) {
   const std::atomic_ref was_uneven(history_->uneven);
   if (was_uneven.load(std::memory_order_relaxed) != uneven)
     was_uneven.store(uneven, std::memory_order_relaxed);

@@ -79,6 +79,7 @@ class schedule {
  private:
   bool probe(callback<std::int64_t, std::int64_t> work);
   void plan(double nanoseconds_left);
+  void learn(std::int64_t busy, bool uneven);
   void remember(double nanoseconds, std::int64_t units);
 
   int threads_;

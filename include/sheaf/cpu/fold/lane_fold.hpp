@@ -107,6 +107,7 @@ class lane_fold {
     if (rows_ == buffer_rows || waiting_ > buffer * 3 / 4 || (cut && waiting_ > 0)) flush(group);
     return taken;
   }
+
   template <int Width, class Items>
   SHEAF_INLINE void join_group(const Items& items, int first, value* row) const {
     const R& r = reducer_;
