@@ -30,6 +30,7 @@ target_include_directories(sheaf_range INTERFACE
 # The library, with no flags for its users.
 add_library(sheaf_relaxed
   src/cpu/cpu.cpp
+  src/cpu/feed.cpp
   src/cpu/float_mode.cpp
   src/cpu/row_stack.cpp
   src/cpu/schedule.cpp

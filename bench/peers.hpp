@@ -33,7 +33,7 @@ struct peer_job {
 
   void init(T& acc) const { acc = identity; }
   void operator()(index i, T& acc) const { step(acc, i); }
-  void join(T& acc, const T& other) const { acc = both(acc, other); }
+  void join(T& left, const T& right) const { left = both(left, right); }
 
   T identity;
   Step step;

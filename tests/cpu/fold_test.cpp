@@ -46,4 +46,23 @@ TEST(Fold, AnySplitOfOneLane) { expect_any_split_gives_the_same_bits<1>(); }
 TEST(Fold, AnySplitOf32Lanes) { expect_any_split_gives_the_same_bits<32>(); }
 TEST(Fold, AnySplitOf1024Lanes) { expect_any_split_gives_the_same_bits<1024>(); }
 
+// A call uses only the way that suits this processor.
+TEST(Fold, EachWayOfReadingKeepsTheOrder) {
+  const auto values = noisy<double>(100'003);
+  const auto n = std::ssize(values);
+  const double expected = oracle::reduce(values, 32, 0.0, std::plus<>{});
+  const sheaf::sum<double> sum;
+  const detail::fold_context context{sheaf::cpu{}.instructions(), n};
+  const auto total = [&](const auto& body, detail::reading way) {
+    detail::fold_for<sheaf::sum<double>> fold(sum, context);
+    detail::visit_items(context.set, sheaf::range(n), sum, body, 0, n,
+                        [&](const auto& items, int count) { feed(fold, items, count, way); });
+    return fold.close();
+  };
+  for (const auto way : {detail::reading::one_stream, detail::reading::many_streams}) {
+    EXPECT_EQ(total(detail::body_reading(values), way), expected);
+    EXPECT_EQ(total([&](int64_t i) { return values[i]; }, way), expected);
+  }
+}
+
 }  // namespace

@@ -104,7 +104,7 @@ TEST(Loops, ABodyMayBeOverAligned) {
             18);
 }
 
-// From 64 MiB on, arrays are prefetched and bodies take their items from several places in turn.
+// From 64 MiB on, items are read in another way.
 TEST(Loops, InputsLargerThanCachesKeepTheOrder) {
   const auto values = noisy<double>((std::size_t{1} << 23) + 12'345);
   const double expected = oracle::reduce(values, 32, 0.0, std::plus<>{});

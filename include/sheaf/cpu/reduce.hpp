@@ -57,7 +57,7 @@ class cpu_reduction {
     } else {
       visit(begin, end, [&into]<class Items>(const Items& items, int count) SHEAF_ALWAYS_INLINE {
         using read = std::conditional_t<large<R> && !is_stored<Items>, int, raw_item_t<Items>>;
-        feed(into, items, count, out_of_cache<read>(into.context().items));
+        feed(into, items, count, reading_for<read>(into.context().items));
       });
     }
   }

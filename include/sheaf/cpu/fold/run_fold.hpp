@@ -50,7 +50,7 @@ class run_fold {
       }
       serial_fold<R> run(reducer_, context_);
       visit(first, last, [&run](const auto& items, int count) SHEAF_ALWAYS_INLINE {
-        feed(run, items, count, false);
+        feed(run, items, count, reading::cached);
       });
       push_run(run.close());
     }

@@ -36,6 +36,7 @@ class serial_fold {
     if constexpr (large<R> && !plain<value>) {
       // As a local, a container's own pointers can stay in registers.
       value total = std::move(total_);
+#pragma GCC unroll 4
       for (int j = 0; j < count; ++j) items.accumulate(r, total, j);
       total_ = std::move(total);
     } else if constexpr (large<R>) {
