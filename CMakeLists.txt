@@ -4,6 +4,7 @@ project(sheaf VERSION 0.1.0 LANGUAGES CXX
 
 option(SHEAF_BUILD_EXAMPLES "Build the examples" OFF)
 option(SHEAF_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(SHEAF_CUDA "Build the tests, examples and benchmarks for a GPU too, with nvcc" OFF)
 option(SHEAF_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -17,18 +18,44 @@ if(PROJECT_IS_TOP_LEVEL)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow>")
 endif()
 
+# The library itself needs no CUDA toolkit.
+if(SHEAF_CUDA)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+    set(CMAKE_CUDA_ARCHITECTURES 90)
+  endif()
+  enable_language(CUDA)
+endif()
+
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(TBB 2021 REQUIRED)
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
+find_package(fmt REQUIRED)
 
 add_library(sheaf_range INTERFACE)
 target_compile_features(sheaf_range INTERFACE cxx_std_20)
+set(with_nvcc "$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>")
+if(CMAKE_VERSION VERSION_LESS 3.25.2)  # Debian 12's doesn't know that nvcc has C++20.
+  target_compile_options(sheaf_range INTERFACE $<${with_nvcc}:-std=c++20>)
+else()
+  target_compile_features(sheaf_range INTERFACE cuda_std_20)
+endif()
 target_include_directories(sheaf_range INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
-# The library, with no flags for its users.
+# ThreadSanitizer must see a simulated kernel's threads, but not the code that switches them.
+set(fiber_sources
+  src/simt/cpu/groups.cpp
+  src/simt/host/block.cpp
+  src/simt/host/crew.cpp
+  src/simt/host/fiber.cpp
+  src/simt/sim/sim.cpp)
+set_source_files_properties(${fiber_sources} PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+
+# The library, with only the flags that its users' code needs to compile.
 add_library(sheaf_relaxed
+  ${fiber_sources}
   src/cpu/cpu.cpp
   src/cpu/feed.cpp
   src/cpu/float_mode.cpp
@@ -36,8 +63,19 @@ add_library(sheaf_relaxed
   src/cpu/schedule.cpp
   src/cpu/team.cpp
   src/cpu/workers.cpp
-  src/reduce/scratch.cpp)
-target_link_libraries(sheaf_relaxed PUBLIC sheaf_range PRIVATE TBB::tbb Threads::Threads)
+  src/device/buffer.cpp
+  src/device/cuda/driver.cpp
+  src/device/cuda/gpu.cpp
+  src/device/queue.cpp
+  src/device/sim/memory.cpp
+  src/reduce/scratch.cpp
+  src/simt/cuda/cuda.cpp
+  src/simt/launch_shape.cpp)
+target_link_libraries(sheaf_relaxed
+  PUBLIC sheaf_range
+  PRIVATE TBB::tbb Threads::Threads Boost::context fmt::fmt ${CMAKE_DL_LIBS})
+target_compile_options(sheaf_relaxed INTERFACE
+  "$<${with_nvcc}:--extended-lambda;--expt-relaxed-constexpr>")
 # A parent project's Debug build would else pay for an unoptimised scheduler in every call.
 target_compile_options(sheaf_relaxed PRIVATE -O2)
 set_target_properties(sheaf_relaxed PROPERTIES
@@ -53,7 +91,8 @@ target_link_libraries(sheaf_sheaf INTERFACE sheaf_relaxed)
 set(fusing_gcc "$<AND:$<COMPILE_LANG_AND_ID:CXX,GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,12.3>>")
 target_compile_options(sheaf_sheaf INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
-  $<${fusing_gcc}:-fno-tree-slp-vectorize>)
+  $<${fusing_gcc}:-fno-tree-slp-vectorize>
+  "$<${with_nvcc}:--fmad=false;-Xcompiler=-ffp-contract=off,-fno-tree-slp-vectorize>")
 
 set(sheaf_targets "")
 foreach(name IN ITEMS range relaxed sheaf)

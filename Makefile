@@ -3,37 +3,49 @@ JOBS ?= $(shell nproc)
 NIST ?= ../shared/data/nist
 BENCH_FLAGS ?= -O2
 BENCH_ARGS ?=
+# The compute capability to build for: that of this machine's GPU, or else an H100's.
+GPU := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -m1 -x '[0-9.]*')
+CUDA_ARCH ?= $(if $(GPU),$(subst .,,$(GPU)),90)
 
-BUILD_PACKAGES := g++ cmake ninja-build libtbb-dev libfmt-dev
+BUILD_PACKAGES := g++ cmake ninja-build libtbb-dev libfmt-dev libboost-context-dev
 TEST_PACKAGES := $(BUILD_PACKAGES) git libgtest-dev libgmock-dev clang-19 libclang-rt-19-dev libomp-19-dev
 BENCH_PACKAGES := $(BUILD_PACKAGES) libbenchmark-dev
 LINT_PACKAGES := $(TEST_PACKAGES) $(BENCH_PACKAGES) clang-format-19 clang-tidy-19
 
-SOURCES = $(shell find include src tests bench examples -name '*.[ch]pp')
+SOURCES = $(shell find include src tests bench examples -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cxx')
 
 build = cmake --preset $(1) $(2) >/dev/null && cmake --build build/$(1) --parallel $(JOBS)
+check = ctest --test-dir build/$(1) --parallel $(JOBS) --output-on-failure --no-tests=error
+with_nvcc = -DSHEAF_CUDA=ON -DCMAKE_CUDA_COMPILER=$$(tools/find-nvcc.sh) -DCMAKE_CUDA_ARCHITECTURES=$(CUDA_ARCH)
 
-.PHONY: demo test bench lint format clean
+.PHONY: demo test bench gpu-bundle lint format clean
 
 demo:
 	@tools/install-packages.sh $(BUILD_PACKAGES)
-	@$(call build,demo)
+	@$(call build,demo,$(if $(GPU),$(with_nvcc)))
 	@build/demo/examples/poisson
 	@echo
 	@build/demo/examples/nist $(NIST)
 
 test:
 	@tools/install-packages.sh $(TEST_PACKAGES)
-	@for preset in gcc clang sanitize; do \
-	  $(call build,$$preset) && \
-	  ctest --test-dir build/$$preset --parallel $(JOBS) --output-on-failure --no-tests=error || exit; \
-	done
+	@$(call build,gcc,$(with_nvcc)) && $(call check,gcc)
+	@$(call build,clang) && $(call check,clang)
+	@$(call build,sanitize) && $(call check,sanitize)
 
 bench:
 	@tools/install-packages.sh $(BENCH_PACKAGES)
 	@$(call build,bench,-DCMAKE_CXX_FLAGS='$(BENCH_FLAGS)')
 	@build/bench/bench/sheaf_bench $(BENCH_ARGS)
 	@bench/compile_time.sh build/bench
+	@if [ -x build/bench/bench/groups_bench ]; then build/bench/bench/groups_bench; \
+	 else echo "DPC++ is absent: put icpx on the PATH to time nd_range beside it."; fi
+
+gpu-bundle:
+	@tools/install-packages.sh $(TEST_PACKAGES) $(BENCH_PACKAGES)
+	@cmake --preset gpu $(with_nvcc) >/dev/null
+	@cmake --build build/gpu --parallel $(JOBS) --target gpu gpu_bench poisson
+	@tools/gpu-bundle/pack.sh build/gpu build/gpu-bundle
 
 lint:
 	@tools/install-packages.sh $(LINT_PACKAGES)

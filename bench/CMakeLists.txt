@@ -31,3 +31,23 @@ if(Kokkos_FOUND)
   add_library(compile_kokkos OBJECT EXCLUDE_FROM_ALL compile/with_kokkos.cpp)
   target_link_libraries(compile_kokkos PRIVATE Kokkos::kokkos)
 endif()
+
+find_program(SHEAF_ICPX icpx DOC "The DPC++ compiler, for the nd_range benchmark")
+add_library(groups_main OBJECT groups/main.cpp)
+target_link_libraries(groups_main PUBLIC sheaf::sheaf)
+if(SHEAF_ICPX)
+  cmake_path(GET SHEAF_ICPX PARENT_PATH icpx_bin)
+  set(peer ${CMAKE_CURRENT_BINARY_DIR}/libsycl_peer.so)
+  add_custom_command(OUTPUT ${peer} DEPENDS groups/sycl_peer.cxx groups/sycl_peer.hpp
+    COMMAND ${SHEAF_ICPX} -fsycl -O3 -shared -fPIC -Wl,-rpath,${icpx_bin}/../lib -o ${peer}
+            ${CMAKE_CURRENT_SOURCE_DIR}/groups/sycl_peer.cxx)
+  add_executable(groups_bench ${peer})
+  target_link_libraries(groups_bench PRIVATE groups_main ${peer})
+  # DPC++ brings its own libraries, which it finds when the program starts.
+  target_link_options(groups_bench PRIVATE LINKER:--allow-shlib-undefined)
+endif()
+
+if(SHEAF_CUDA)
+  add_executable(gpu_bench gpu/main.cu)
+  target_link_libraries(gpu_bench PRIVATE sheaf::sheaf)
+endif()

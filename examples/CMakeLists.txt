@@ -1,7 +1,11 @@
 find_package(fmt REQUIRED)
 find_package(OpenMP REQUIRED)
 
-add_executable(poisson poisson.cpp)
+add_executable(poisson poisson/main.cpp)
+if(SHEAF_CUDA)
+  target_sources(poisson PRIVATE poisson/gpu.cu)
+  target_compile_definitions(poisson PRIVATE POISSON_GPU)
+endif()
 target_link_libraries(poisson PRIVATE sheaf::sheaf fmt::fmt OpenMP::OpenMP_CXX)
 
 add_executable(nist nist.cpp)

@@ -32,9 +32,28 @@ add_suite(unit
   reduce/tree_test.cpp)
 add_suite(allocation cpu/allocation_test.cpp)
 
+set(backend_tests
+  backends/buffer_test.cpp
+  backends/group_reduce_test.cpp
+  backends/groups_test.cpp
+  backends/loops_test.cpp
+  backends/order_test.cpp
+  backends/reducers_test.cpp
+  backends/stride_range_test.cpp)
+add_suite(backends ${backend_tests} sim/checks_test.cpp)
+add_subdirectory(device)
+
+if(SHEAF_CUDA)
+  add_subdirectory(cuda)
+endif()
+
 if(NOT SHEAF_TEST_BUILDS)
   return()
 endif()
+
+add_suite(race sim/race_test.cpp)
+target_compile_options(race PRIVATE -fsanitize=thread -O1)
+target_link_options(race PRIVATE -fsanitize=thread)
 
 # With `unit` at -O2, the order is tested at each level, and with all that this processor has.
 foreach(level IN ITEMS O0 O1 O3 native)

@@ -3,3 +3,4 @@
 
 #include <sheaf/index/md_range.hpp>
 #include <sheaf/index/range.hpp>
+#include <sheaf/index/stride_range.hpp>

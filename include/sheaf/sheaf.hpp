@@ -1,7 +1,11 @@
-// Parallel loops, reductions and scans that give the same bits on any number of threads.
+// Parallel loops, reductions and scans that give the same bits on any thread count and device.
 #pragma once
 
+#include <sheaf/simt/cuda/nvcc.hpp>
+
 #include <sheaf/cpu/backend.hpp>
+#include <sheaf/device/buffer.hpp>
+#include <sheaf/device/discovery.hpp>
 #include <sheaf/range.hpp>
 #include <sheaf/reduce/algorithms.hpp>
 #include <sheaf/reduce/reducers/arithmetic.hpp>
@@ -12,3 +16,6 @@
 #include <sheaf/reduce/reducers/logic.hpp>
 #include <sheaf/reduce/reducers/moments.hpp>
 #include <sheaf/reduce/scans.hpp>
+#include <sheaf/simt/cpu/backend.hpp>
+#include <sheaf/simt/cuda/cuda.hpp>
+#include <sheaf/simt/sim/sim.hpp>

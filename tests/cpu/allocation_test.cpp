@@ -54,6 +54,11 @@ TEST(Allocation, NoneOnceWarm) {
             cpu, all, sheaf::array_of(bins.size(), sheaf::sum<double>{}),
             [&](int i, std::span<double> acc) { acc[i % 100] += read(i); },
             sheaf::into(std::span(bins)));
+        sheaf::parallel_reduce(cpu, sheaf::nd_range(n, 50), sheaf::sum<double>{},
+                               [&](sheaf::nd_item<1> item) {
+                                 if (item.group_id(0) % 20 == 0) item.barrier();
+                                 return values[item.global_id(0)];
+                               });
       };
       // A thread warms up when it first takes part, and when that is depends on timing. But any
       // allocation per call would spoil every round.

@@ -96,4 +96,26 @@ TEST(MdRange, RefusesExtentsThatOverflow) {
   EXPECT_TRUE(sheaf::md_range(huge, huge, 0).empty());
 }
 
+TEST(NdRange, RefusesBadSizesByValue) {
+  using sheaf::nd_range;
+  EXPECT_THAT([] { return nd_range(100, 7); },
+              refuses("group size 7 does not divide the global size 100"));
+  EXPECT_THAT([] { return nd_range({8, 8}, {4, 0}); },
+              refuses("the group size 0 must be 1 or more"));
+  EXPECT_THAT([] { return nd_range(-4, 2); }, refuses("the global size -4"));
+  EXPECT_THAT([] { return nd_range({INT64_MAX, 2}, {1, 1}); }, refuses("overflows int64_t"));
+  EXPECT_THAT([] { return nd_range(4, 2).add_scratch<int>(-1); },
+              refuses("scratch for -1 elements"));
+}
+
+TEST(StrideRange, IsTheWholeRangeOutsideAKernel) {
+  std::vector<int64_t> seen;
+  for (const auto i : sheaf::grid_stride_range(2, 10, 3)) seen.push_back(i);
+  for (const auto i : sheaf::block_stride_range(0, 2U)) seen.push_back(i);
+  for (const auto [i, mask] : sheaf::warp_stride_range(1, sheaf::full_warp))
+    seen.push_back(i + mask);
+  EXPECT_THAT(seen, ElementsAre(2, 5, 8, 0, 1, 1));
+  EXPECT_THAT([] { return sheaf::grid_stride_range(3, 9, 0); }, refuses("step 0"));
+}
+
 }  // namespace

@@ -1,6 +1,7 @@
 // Each case must fail with exactly one error, which holds the text beside it.
 #include <sheaf/sheaf.hpp>
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -118,5 +119,26 @@ void misuse([[maybe_unused]] std::vector<double>& values) {
   sheaf::with_lanes<12>(sheaf::sum<double>{});
 #elif defined(sum_of_strings)         // make_reducer for other types
   sheaf::sum<std::string>{};
+#elif defined(pointer_join)           // make the operation a SHEAF_FN lambda
+  double (*const add)(double, double) = [](double a, double b) { return a + b; };
+  sheaf::reduce(sheaf::sim{}, values, sheaf::fuse(sheaf::make_reducer(0.0, add)));
+#elif defined(pointer_body)           // make the body a SHEAF_FN lambda
+  sheaf::parallel_for(sheaf::sim{}, all, +[](int) {});
+#elif defined(owning_on_device)       // must be trivially copyable
+  sheaf::parallel_reduce(sheaf::sim{}, all, sheaf::make_reducer(std::string{}, std::plus<>{}),
+                         [](int) { return std::string{}; });
+#elif defined(long_double_on_device)  // a GPU has no long double
+  sheaf::reduce(sheaf::sim{}, values, sheaf::sum<long double>{});
+#elif defined(cuda_without_nvcc)      // only a file that nvcc compiles
+  sheaf::reduce(sheaf::cuda{}, values, sheaf::sum<double>{});
+#elif defined(index_for_item)         // the nd_item of an nd_range
+  sheaf::parallel_for(cpu, sheaf::nd_range(8, 4), [](int) {});
+#elif defined(large_in_group)         // within a group, a reducer needs
+  sheaf::parallel_for(cpu, sheaf::nd_range(8, 4), [](sheaf::nd_item<1> item) {
+    item.reduce(std::array<int, 9>{}, sheaf::array_of<9>(sheaf::sum<int>{}));
+  });
+#elif defined(scan_of_groups)         // a scan takes
+  sheaf::inclusive_scan(cpu, sheaf::nd_range(8, 4), values, sheaf::sum<double>{},
+                        [](sheaf::nd_item<1>) { return 1.0; });
 #endif
 }

@@ -97,7 +97,7 @@ inline auto refuses(const char* text) {
 struct affine {
   double scale = 1;
   double shift = 0;
-  friend affine operator*(const affine& a, const affine& b) {
+  SHEAF_FN friend affine operator*(const affine& a, const affine& b) {
     return {a.scale * b.scale, (a.shift * b.scale) + b.shift};
   }
   bool operator==(const affine&) const = default;

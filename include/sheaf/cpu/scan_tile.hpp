@@ -83,7 +83,7 @@ class scan_tile {
   /// Replaces each node by the prefix before it, from the top down, as far as quad `last`.
   SHEAF_INLINE void spread(int last, const value* before) {
     const R& r = reducer_;
-    const int top = static_cast<int>(std::bit_width(static_cast<unsigned>(last)));
+    const int top = binary_digits(last);
     *level(top) = before != nullptr ? *before : detail::identity(r);
     for (int height = top - 1; height >= 0; --height) {
       value* nodes = level(height);

@@ -15,3 +15,14 @@
 #define SHEAF_ALWAYS_INLINE
 #endif
 #define SHEAF_INLINE SHEAF_FN SHEAF_ALWAYS_INLINE inline
+
+namespace sheaf::detail {
+
+/// nvcc compiles a file twice. What only the host runs is left out of the pass for the GPU.
+#if defined(__CUDA_ARCH__)
+constexpr bool compiling_for_gpu = true;
+#else
+constexpr bool compiling_for_gpu = false;
+#endif
+
+}  // namespace sheaf::detail

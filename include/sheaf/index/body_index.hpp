@@ -31,7 +31,7 @@ template <class Body, std::size_t D, class Fallback>
 struct body_index<Body, D, Fallback> {
   using parameters = std::remove_pointer_t<decltype(parameters_of(std::declval<const Body&>()))>;
   using declared = std::remove_cvref_t<std::tuple_element_t<D, parameters>>;
-  using type = std::conditional_t<integer<declared>, declared, Fallback>;
+  using type = std::conditional_t<integer<declared> && integer<Fallback>, declared, Fallback>;
 };
 
 template <class... Indices>
@@ -60,11 +60,13 @@ inline constexpr bool returns<Body, index_list<Indices...>, Result> =
 /// Refuses a space with an index that the body's parameter would silently truncate.
 template <class Space, class... Indices>
 void check_indices(const char* what, const Space& space, index_list<Indices...>) {
-  if (space.empty()) return;
-  int d = 0;
-  ((checked<Indices>(what, space.axis(d).front()), checked<Indices>(what, space.axis(d).back()),
-    ++d),
-   ...);
+  if constexpr (integer<typename Space::index_type>) {
+    if (space.empty()) return;
+    int d = 0;
+    ((checked<Indices>(what, space.axis(d).front()), checked<Indices>(what, space.axis(d).back()),
+      ++d),
+     ...);
+  }
 }
 
 /// Every call of a user's body goes through here, where clang is told to inline it at any size.

@@ -109,7 +109,4 @@ inline constexpr bool is_md_range<md_range<Rank>> = true;
 
 }  // namespace detail
 
-template <class T>
-concept index_space = detail::is_range<T> || detail::is_md_range<T>;
-
 }  // namespace sheaf

@@ -52,6 +52,22 @@ SHEAF_INLINE constexpr Index index_at(Index first, std::int64_t step, std::int64
       (static_cast<std::uint64_t>(step) * static_cast<std::uint64_t>(position)));
 }
 
+/// How far a range reaches, which is 0 if it runs the wrong way, and how far each step goes.
+struct span_of {
+  template <class Index>
+  SHEAF_INLINE constexpr span_of(Index begin, Index end, std::int64_t step) {
+    if (step == 0) refuse("sheaf::range: step 0 never gets from ", +begin, " to ", +end);
+    const bool up = step > 0;
+    const Index low = up ? begin : end;
+    const Index high = up ? end : begin;
+    if (low < high) distance = static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low);
+    stride = up ? static_cast<std::uint64_t>(step) : 0 - static_cast<std::uint64_t>(step);
+  }
+
+  std::uint64_t distance = 0;
+  std::uint64_t stride = 0;
+};
+
 }  // namespace detail
 
 /// The integers from `begin` up to, or down to, `end`, which is left out. It is a random-access
@@ -139,17 +155,10 @@ class range {
 
  private:
   SHEAF_FN static constexpr std::int64_t count(Index begin, Index end, std::int64_t step) {
-    if (step == 0) {
-      detail::refuse("sheaf::range: step 0 never gets from ", +begin, " to ", +end);
-    }
-    const bool up = step > 0;
-    if (up ? begin >= end : begin <= end) return 0;
-    const auto distance =
-        static_cast<std::uint64_t>(up ? end : begin) - static_cast<std::uint64_t>(up ? begin : end);
-    const auto stride =
-        up ? static_cast<std::uint64_t>(step) : 0 - static_cast<std::uint64_t>(step);
+    const detail::span_of span(begin, end, step);
+    if (span.distance == 0) return 0;
     return detail::checked<std::int64_t>("sheaf::range: the item count",
-                                         ((distance - 1) / stride) + 1);
+                                         ((span.distance - 1) / span.stride) + 1);
   }
 
   Index first_{};

@@ -16,10 +16,10 @@ auto reduce_to(const E& on, const Space& space, const R& r, const Body& body, De
   check_indices("sheaf::parallel_reduce: for the body's parameter, index", space,
                 body_indices<Body, Space>{});
   if constexpr (std::same_as<Destination, to_caller>) {
-    return backend<E>::reduce(on, space, r, body, to);
+    return backend_for<E, Space>::reduce(on, space, r, body, to);
   } else if constexpr (check_destination_type<R, Destination>()) {
     check_destination_size("sheaf::parallel_reduce", r, to);
-    backend<E>::reduce(on, space, r, body, to);
+    backend_for<E, Space>::reduce(on, space, r, body, to);
   }
 }
 
@@ -45,11 +45,12 @@ void parallel_for(const E& on, const Space& space, const Body& body) {
     using indices = detail::body_indices<std::decay_t<Body>, Space>;
     constexpr bool callable = detail::takes<std::decay_t<Body>, indices>;
     static_assert(callable,
-                  "sheaf: the body must be callable as const with one index per dimension.");
+                  "sheaf: the body must be callable as const with one index per dimension, or with "
+                  "the nd_item of an nd_range.");
     if constexpr (callable) {
       detail::check_indices("sheaf::parallel_for: for the body's parameter, index", space,
                             indices{});
-      detail::backend<E>::for_each(on, space, static_cast<detail::body_ref<Body>>(body));
+      detail::backend_for<E, Space>::for_each(on, space, static_cast<detail::body_ref<Body>>(body));
     }
   }
 }
@@ -64,9 +65,10 @@ auto parallel_reduce(const E& on, const Space& space, const R& r, const Body& bo
                 "sheaf: wrap the place for the result in sheaf::into or sheaf::onto.");
   if constexpr (detail::check_reduction<E, Space, R, std::decay_t<Body>>() &&
                 detail::optional_destination<Destination>) {
-    return detail::reduce_to(
-        on, space, r,
-        detail::with_known_indices<R, Space>(static_cast<detail::body_ref<Body>>(body)), to);
+    return detail::reduce_to(on, space, r,
+                             detail::with_known_indices<R, Space, detail::sends_code<E>>(
+                                 static_cast<detail::body_ref<Body>>(body)),
+                             to);
   } else {
     return detail::ill_formed{};
   }
@@ -77,8 +79,8 @@ template <class E, class Space, class Functor,
           detail::optional_destination Destination = detail::to_caller>
 auto parallel_reduce(const E& on, const Space& space, const Functor& functor, Destination to = {}) {
   if constexpr (detail::check_functor<Functor>()) {
-    return sheaf::parallel_reduce(on, space, detail::functor_reducer<Functor>{functor}, functor,
-                                  to);
+    return sheaf::parallel_reduce(
+        on, space, detail::functor_reducer<Functor, detail::sends_code<E>>{functor}, functor, to);
   } else {
     return detail::ill_formed{};
   }

@@ -59,9 +59,10 @@ template <class R, class Body, class... Index>
 constexpr bool check_body(index_list<Index...>) {
   using indices = index_list<Index...>;
   constexpr body_style style = style_of<R, Body, indices>();
-  static_assert(style != body_style::unknown,
-                "sheaf: the body must be callable as const with one index per dimension, and "
-                "either return its item or take a reference to the reducer's value or combiner.");
+  static_assert(
+      style != body_style::unknown,
+      "sheaf: the body must be callable as const with one index per dimension or an nd_item, and "
+      "either return its item or take a reference to the reducer's value or combiner.");
   if constexpr (style == body_style::returns_item) {
     using item = std::remove_cvref_t<std::invoke_result_t<const Body&, Index...>>;
     static_assert(!std::is_void_v<item>,
@@ -152,12 +153,12 @@ struct reduction_body<R, Body, index_list<Index...>> {
 };
 
 /// Spells out the signature of a body whose accumulator is `auto&`, which hides its index types.
-template <class Body, class Accumulator, class... Index>
+template <class Body, bool Sent, class Accumulator, class... Index>
 struct spelled_body {
   SHEAF_INLINE void operator()(Index... index, Accumulator& acc) const {
     call_body(body, index..., acc);
   }
-  copy_if_cheap<Body> body;
+  held<Body, Sent> body;
 };
 
 template <class T, std::size_t>
@@ -165,27 +166,27 @@ using repeat = T;
 
 /// The body, spelled out if it takes its indices as one of `Index...`, so that they are checked
 /// and counted in that type. The space's own type comes first, and is what `auto` takes.
-template <class R, class Index, class... Others, class Body, std::size_t... D>
+template <class R, bool Sent, class Index, class... Others, class Body, std::size_t... D>
 decltype(auto) spell_out(const Body& body, std::index_sequence<D...> rank) {
   using accumulator =
       std::conditional_t<requires { typename R::functor_type; }, value_t<R>, combiner<R>>;
   using signature = void (Body::*)(repeat<Index, D>..., accumulator&) const;
   if constexpr (requires { static_cast<signature>(&Body::operator()); }) {
-    return spelled_body<Body, accumulator, repeat<Index, D>...>{body};
+    return spelled_body<Body, Sent, accumulator, repeat<Index, D>...>{body};
   } else if constexpr (sizeof...(Others) > 0) {
-    return spell_out<R, Others...>(body, rank);
+    return spell_out<R, Sent, Others...>(body, rank);
   } else {
     return (body);
   }
 }
 
-template <class R, class Space, class Body>
+template <class R, class Space, bool Sent, class Body>
 decltype(auto) with_known_indices(const Body& body) {
   if constexpr (!std::is_class_v<Body> || requires { parameters_of(body); } ||
                 style_of<R, Body, body_indices<Body, Space>>() == body_style::returns_item) {
     return (body);
   } else {
-    return spell_out<R, typename Space::index_type, int, unsigned, std::int64_t, std::size_t,
+    return spell_out<R, Sent, typename Space::index_type, int, unsigned, std::int64_t, std::size_t,
                      short>(body, std::make_index_sequence<Space::rank>{});
   }
 }

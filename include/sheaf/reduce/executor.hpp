@@ -1,7 +1,7 @@
 // What the algorithms ask of their arguments, and of the back end that then runs them.
 #pragma once
 
-#include <sheaf/index/md_range.hpp>
+#include <sheaf/index/nd_range.hpp>
 #include <sheaf/reduce/body.hpp>
 #include <sheaf/reduce/reducer_checks.hpp>
 
@@ -14,10 +14,24 @@ namespace detail {
 template <class Executor>
 struct backend;
 
+/// The same for an nd_range, with `for_each` and `reduce`.
+template <class Executor>
+struct group_backend;
+
+template <class E, class Space>
+using backend_for = std::conditional_t<is_nd_range<Space>, group_backend<E>, backend<E>>;
+
+/// Whether an executor runs copies of the user's code, apart from the caller's memory.
+template <class E>
+concept sends_code = requires(const E& on) { on.queue(); };
+
 /// Stands for "no destination".
 struct to_caller {
   static constexpr bool joins = false;
 };
+
+template <class R, class Destination>
+using returned_t = std::conditional_t<std::same_as<Destination, to_caller>, result_t<R>, void>;
 
 }  // namespace detail
 

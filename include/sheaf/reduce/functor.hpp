@@ -67,7 +67,7 @@ constexpr bool check_functor() {
   }
 }
 
-template <class F>
+template <class F, bool Sent>
 struct functor_reducer {
   using functor_type = F;
   using value_type = typename F::value_type;
@@ -98,7 +98,7 @@ struct functor_reducer {
     return total;
   }
 
-  copy_if_cheap<F> functor;
+  held<F, Sent> functor;
 };
 
 }  // namespace sheaf::detail

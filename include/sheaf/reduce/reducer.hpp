@@ -78,6 +78,10 @@ template <class T>
 using copy_if_cheap =
     std::conditional_t<plain<T> && sizeof(T) <= 256 && alignof(T) <= 64, const T, const T&>;
 
+/// The same, but always a copy if it is sent to a device.
+template <class T, bool Sent>
+using held = std::conditional_t<Sent, const T, copy_if_cheap<T>>;
+
 /// Too dear to join once per item, so items are folded in place, in runs.
 template <class R>
 concept large = !plain<value_t<R>> || sizeof(value_t<R>) > 128 || requires { requires R::large; };

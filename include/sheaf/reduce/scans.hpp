@@ -51,7 +51,7 @@ void scan(const E& on, const Space& space, std::span<Out, Extent> out, const R& 
         check_overlap(scan_name<Kind>, std::span(body.data, out.size()), std::span<Out>(out));
       }
       if constexpr (is_destination<Destination>) check_destination_size(scan_name<Kind>, r, to);
-      const auto& known = with_known_indices<R, Space>(body);
+      const auto& known = with_known_indices<R, Space, sends_code<E>>(body);
       check_indices("sheaf::scan: for the body's parameter, index", space,
                     body_indices<std::remove_cvref_t<decltype(known)>, Space>{});
       backend<E>::template scan<Kind>(on, space, r, known, out.data(), to);
@@ -61,6 +61,7 @@ void scan(const E& on, const Space& space, std::span<Out, Extent> out, const R& 
 
 template <scan_kind Kind, class E, index_space Space, class Output, class R, class Body,
           optional_destination Destination = to_caller>
+  requires(!is_nd_range<Space>)
 void scan_any(const E& on, const Space& space, Output& output, const R& r, const Body& body,
               Destination to = {}) {
   if constexpr (check_contiguous<Output>()) {
@@ -78,8 +79,11 @@ void scan_any(const E& on, const Values& values, Output& output, const R& r, Des
 }
 
 template <scan_kind Kind, class... Arguments>
+concept scannable = requires(Arguments&... arguments) { scan_any<Kind>(arguments...); };
+
+template <scan_kind Kind, class... Arguments>
 void start_scan(Arguments&... arguments) {
-  constexpr bool well_formed = requires { scan_any<Kind>(arguments...); };
+  constexpr bool well_formed = scannable<Kind, Arguments...>;
   static_assert(well_formed,
                 "sheaf: a scan takes (executor, values, output, reducer) or (executor, range, "
                 "output, reducer, body), and then at most one into or onto.");

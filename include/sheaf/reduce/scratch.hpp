@@ -51,6 +51,9 @@ class scratch_array {
 
   scratch_array() = default;
 
+  /// Elements that lie elsewhere, as on a device. Such an array must never be destroyed.
+  SHEAF_INLINE scratch_array(T* borrowed, std::size_t count) : data_(borrowed), size_(count) {}
+
   /// Element i is `make(i)`.
   template <class Make>
   scratch_array(std::size_t count, const Make& make) : scratch_array() {
@@ -77,14 +80,14 @@ class scratch_array {
     release_scratch(data_, capacity_ * sizeof(T));
   }
 
-  T* data() const { return data_; }
-  std::size_t size() const { return size_; }
+  SHEAF_INLINE T* data() const { return data_; }
+  SHEAF_INLINE std::size_t size() const { return size_; }
   /// For a body that takes `T acc[]`, as in Kokkos.
-  operator T*() & { return data_; }
-  T* begin() const { return data_; }
-  T* end() const { return data_ + size_; }
+  SHEAF_INLINE operator T*() & { return data_; }
+  SHEAF_INLINE T* begin() const { return data_; }
+  SHEAF_INLINE T* end() const { return data_ + size_; }
   template <std::integral I>
-  T& operator[](I i) const {
+  SHEAF_INLINE T& operator[](I i) const {
     return data_[i];
   }
 

@@ -8,17 +8,20 @@
 
 #include <sheaf/reduce/reducer.hpp>
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 
 namespace sheaf::detail {
 
+// The functions of <bit> compile for a GPU, but give wrong results there.
+SHEAF_INLINE constexpr int binary_digits(std::int64_t n) {
+  return n == 0 ? 0 : 64 - __builtin_clzll(static_cast<std::uint64_t>(n));
+}
 SHEAF_INLINE constexpr std::int64_t floor_pow2(std::int64_t n) {
-  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(n)));
+  return n == 0 ? 0 : std::int64_t{1} << (binary_digits(n) - 1);
 }
 SHEAF_INLINE constexpr std::int64_t ceil_pow2(std::int64_t n) {
-  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(n)));
+  return n <= 1 ? 1 : std::int64_t{1} << binary_digits(n - 1);
 }
 SHEAF_INLINE constexpr std::int64_t ceil_div(std::int64_t n, std::int64_t by) {
   return (n / by) + (n % by != 0 ? 1 : 0);
@@ -57,7 +60,7 @@ class binary_counter {
  public:
   /// The most entries that a stack over `leaves` leaves needs.
   SHEAF_INLINE static constexpr int capacity(std::int64_t leaves) {
-    return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(leaves))) + 1;
+    return binary_digits(leaves) + 1;
   }
 
   SHEAF_INLINE std::int64_t leaves() const { return static_cast<std::int64_t>(leaves_); }
@@ -97,9 +100,10 @@ class lane_major {
   SHEAF_INLINE lane_major(std::int64_t items, int lanes)
       : lanes_(lanes),
         used_(lesser<std::int64_t>(items, lanes)),
-        levels_(std::countr_zero(static_cast<std::uint64_t>(ceil_pow2(ceil_div(items, lanes))))) {}
+        levels_(binary_digits(ceil_pow2(ceil_div(items, lanes)) - 1)) {}
 
   SHEAF_INLINE std::int64_t leaves() const { return used_ << levels_; }
+  SHEAF_INLINE std::int64_t leaves_per_lane() const { return std::int64_t{1} << levels_; }
 
   /// The item at a leaf, which is absent if that is past the last item.
   SHEAF_INLINE std::int64_t item(std::int64_t leaf) const {

@@ -99,7 +99,7 @@ class elementwise : public vetted_if_all<Element> {
     }
   }
 
-  [[no_unique_address]] Element element_{};
+  Element element_{};
   std::size_t length_ = Length;
 };
 

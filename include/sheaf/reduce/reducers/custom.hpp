@@ -25,7 +25,8 @@ struct from_operation {
     left = static_cast<T>(operation(std::move(left), std::forward<Right>(right)));
   }
 
-  [[no_unique_address]] Operation operation;
+  // Not [[no_unique_address]], which nvcc lays out differently on the host and on a GPU.
+  Operation operation;
 };
 
 template <class T, class Operation>

@@ -1,0 +1,37 @@
+// Where a scan's prefixes go, and what it starts from.
+#pragma once
+
+#include <sheaf/reduce/scans.hpp>
+
+namespace sheaf::detail {
+
+template <scan_kind Kind, class Out, class Destination>
+struct scan_output {
+  /// Takes the prefix of `count` items, for each count from 0 to `items`.
+  template <class R>
+  SHEAF_INLINE void write(const R& r, std::int64_t count, std::int64_t items,
+                          const value_t<R>& prefix) const {
+    const std::int64_t at = Kind == scan_kind::inclusive ? count - 1 : count;
+    if (at >= 0 && at < items) out[at] = finish_as<Out>(r, prefix);
+    if constexpr (is_destination<Destination>) {
+      if (count == items) store(r, prefix, to);
+    }
+  }
+
+  /// The prefix of no items. It must be read before the total is written.
+  template <class R>
+  SHEAF_INLINE value_t<R> start(const R& r) const {
+    if constexpr (has_start) {
+      return old_value(r, to);
+    } else {
+      return detail::identity(r);
+    }
+  }
+
+  static constexpr bool has_start = Destination::joins;
+
+  Out* out;
+  Destination to;
+};
+
+}  // namespace sheaf::detail

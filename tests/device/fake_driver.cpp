@@ -1,0 +1,49 @@
+// Two GPUs whose memory is the heap. The function that `failing_call` names returns
+// `failing_status`.
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+
+extern "C" {
+
+const char* failing_call = "";
+int failing_status = 0;
+int pushed_contexts = 0;
+
+#define CALL(name, parameters, ...)                                     \
+  int name parameters {                                                 \
+    if (std::string_view(failing_call) == #name) return failing_status; \
+    __VA_ARGS__;                                                        \
+    return 0;                                                           \
+  }
+
+// clang-format off
+CALL(cuInit, (unsigned))
+CALL(cuGetErrorName, (int, const char** name), *name = "CUDA_ERROR_FAKE")
+CALL(cuGetErrorString, (int, const char** text), *text = "the driver's words")
+CALL(cuDeviceGetCount, (int* count), *count = 2)
+CALL(cuDeviceGet, (int* device, int ordinal), *device = ordinal)
+CALL(cuDeviceGetName, (char* name, int size, int), std::strncpy(name, "Fake GPU", size))
+CALL(cuDeviceTotalMem_v2, (std::size_t* bytes, int), *bytes = 1000)
+CALL(cuDeviceGetAttribute, (int* value, int which, int), *value = which == 97 ? 65536 : which % 70)
+CALL(cuDevicePrimaryCtxRetain, (void** context, int), *context = &pushed_contexts)
+CALL(cuCtxPushCurrent_v2, (void*), ++pushed_contexts)
+CALL(cuCtxPopCurrent_v2, (void**), --pushed_contexts)
+CALL(cuCtxGetCurrent, (void** context), *context = nullptr)
+CALL(cuCtxGetDevice, (int* device), *device = 1)
+CALL(cuCtxSynchronize, ())
+CALL(cuMemAlloc_v2, (void** block, std::size_t bytes), *block = std::malloc(bytes))
+CALL(cuMemFree_v2, (void* block), std::free(block))
+CALL(cuMemHostAlloc, (void** block, std::size_t bytes, unsigned), *block = std::malloc(bytes))
+CALL(cuMemFreeHost, (void* block), std::free(block))
+CALL(cuPointerGetAttributes, (unsigned, int*, void**, const void*))
+CALL(cuMemcpyHtoDAsync_v2, (void* to, const void* from, std::size_t n, void*), std::memcpy(to, from, n))
+CALL(cuMemcpyDtoHAsync_v2, (void* to, const void* from, std::size_t n, void*), std::memcpy(to, from, n))
+CALL(cuMemsetD8Async, (void* to, unsigned char byte, std::size_t n, void*), std::memset(to, byte, n))
+CALL(cuStreamCreate, (void** stream, unsigned), *stream = &failing_status)
+CALL(cuStreamGetCtx, (void*, void** context), *context = &pushed_contexts)
+CALL(cuStreamSynchronize, (void*))
+CALL(cuStreamIsCapturing, (void*, int* state), *state = 0)
+CALL(cuThreadExchangeStreamCaptureMode, (int*))
+// clang-format on
+}

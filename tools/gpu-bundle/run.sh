@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# Runs Sheaf's GPU tests, compute-sanitizer and the benchmarks, and ends with a table. The steps'
+# time limits add up to less than 8 minutes. Usage: run [folder for the logs]
+set -uo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+logs=${1:-$here/logs}
+mkdir -p "$logs"
+export PATH=$PATH:/usr/local/cuda/bin
+libraries=$here/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+table=()
+all_passed=true
+
+# Usage: step NAME SECONDS COMMAND...
+step() {
+  local name=$1 limit=$2 log=$logs/$1.log start=$SECONDS verdict=passed
+  shift 2
+  echo "Running $name"
+  timeout --kill-after=2 "$limit" env LD_LIBRARY_PATH="$libraries" "$@" >"$log" 2>&1
+  case $? in
+    0) ;;
+    124 | 137) verdict="FAILED: out of time" ;;
+    127) verdict="SKIPPED: no $1" ;;
+    *) verdict=FAILED ;;
+  esac
+  if grep -qE 'There is no GPU|Without a GPU|no NVIDIA driver|finds no device' "$log"; then
+    verdict="SKIPPED: no GPU"
+  fi
+  [[ $verdict == FAILED* ]] && tail -n 30 "$log"
+  [ "$verdict" = passed ] || all_passed=false
+  table+=("$(printf '%-10s %4d s  %s' "$name" $((SECONDS - start)) "$verdict")")
+}
+
+# Usage: sanitize TOOL SECONDS TESTS
+sanitize() {
+  step "$1" "$2" compute-sanitizer --tool "$1" --error-exitcode 1 --report-api-errors no \
+    "$here/bin/gpu" --gtest_filter="$3-*ManyPasses*:*Stalling*:*ThousandsOfTiles*:*DontFit*"
+}
+
+step tests 90 "$here/bin/gpu"
+step solver 40 "$here/bin/poisson"
+step benchmarks 70 "$here/bin/gpu_bench"
+sanitize memcheck 90 '*OnCuda*:OwnKernels*'
+sanitize racecheck 110 'Groups*:Teams*:Warps*:GroupReduce*:Order*.OfFloats:ScanOrder*.OfFloats'
+sanitize synccheck 60 '*OnCuda*'
+
+echo
+grep -h '^|' "$logs/benchmarks.log"
+echo
+printf '%s\n' "${table[@]}"
+echo "The logs are in $logs."
+$all_passed
