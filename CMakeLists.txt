@@ -57,6 +57,7 @@ set_source_files_properties(${fiber_sources} PROPERTIES COMPILE_OPTIONS -fno-san
 add_library(sheaf_relaxed
   ${fiber_sources}
   src/cpu/cpu.cpp
+  src/cpu/exact_fold.cpp
   src/cpu/feed.cpp
   src/cpu/float_mode.cpp
   src/cpu/row_stack.cpp
@@ -69,6 +70,7 @@ add_library(sheaf_relaxed
   src/device/queue.cpp
   src/device/sim/memory.cpp
   src/reduce/scratch.cpp
+  src/scatter/host_tables.cpp
   src/simt/cuda/cuda.cpp
   src/simt/launch_shape.cpp)
 target_link_libraries(sheaf_relaxed

@@ -34,11 +34,13 @@ add_suite(allocation cpu/allocation_test.cpp)
 
 set(backend_tests
   backends/buffer_test.cpp
+  backends/exact_sum_test.cpp
   backends/group_reduce_test.cpp
   backends/groups_test.cpp
   backends/loops_test.cpp
   backends/order_test.cpp
   backends/reducers_test.cpp
+  backends/scatter_test.cpp
   backends/stride_range_test.cpp)
 add_suite(backends ${backend_tests} sim/checks_test.cpp)
 add_subdirectory(device)

@@ -47,6 +47,11 @@ SHEAF_INLINE void prefetch_next_window(const void* now, std::size_t bytes) {
   }
 }
 
+SHEAF_INLINE void prefetch_ahead(reading way, const void* now, std::size_t bytes) {
+  if (way == reading::one_stream) prefetch_next_page(now, bytes);
+  if (way == reading::many_streams) prefetch_next_window(now, bytes);
+}
+
 /// Stored items get a kernel of their own, which holds no user's body.
 template <class Fold, class T>
 [[gnu::noinline]] void feed(Fold& fold, const stored_items<T>& items, int count,
@@ -59,9 +64,7 @@ template <class Fold, class T>
     int taken = order_independent<R> && total >= 4 * slice ? items.to_alignment() : 0;
     for (int done = 0; done < total; done += std::exchange(taken, 0)) {
       if (taken == 0) taken = way == reading::cached ? total - done : lesser(slice, total - done);
-      const std::size_t bytes = static_cast<std::size_t>(taken) * sizeof(T);
-      if (way == reading::one_stream) prefetch_next_page(items.data + done, bytes);
-      if (way == reading::many_streams) prefetch_next_window(items.data + done, bytes);
+      prefetch_ahead(way, items.data + done, static_cast<std::size_t>(taken) * sizeof(T));
       fold.consume(items.after(done), taken);
     }
   });

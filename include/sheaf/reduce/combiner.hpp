@@ -3,6 +3,7 @@
 #include <sheaf/reduce/reducer.hpp>
 #include <sheaf/reduce/reducers/array.hpp>
 #include <sheaf/reduce/reducers/custom.hpp>
+#include <sheaf/reduce/reducers/exact_sum.hpp>
 #include <sheaf/reduce/reducers/fuse.hpp>
 #include <sheaf/reduce/reducers/logic.hpp>
 
@@ -14,7 +15,8 @@ template <class R>
 class combiner {
   template <template <class> class Builtin>
   static constexpr bool is = std::same_as<R, Builtin<typename R::value_type>>;
-  static constexpr bool adds = is<sum> || std::same_as<R, count>;
+  static constexpr bool subtracts = is<sum> || detail::sums_exactly<R>;
+  static constexpr bool adds = subtracts || std::same_as<R, count>;
   static constexpr bool ands = is<bit_and> || std::same_as<R, all>;
   static constexpr bool ors = is<bit_or> || std::same_as<R, any>;
 
@@ -28,7 +30,7 @@ class combiner {
     // An int is the type of `1` and of arithmetic on narrower integers. These operators take it
     // as the built-in ones would.
     if constexpr (std::same_as<given, int> && detail::number<detail::item_t<R>> &&
-                  (is<sum> || is<product> || is<bit_and> || is<bit_or> || is<bit_xor>)) {
+                  (subtracts || is<product> || is<bit_and> || is<bit_or> || is<bit_xor>)) {
       detail::absorb(*reducer_, *total_, static_cast<detail::item_t<R>>(item), index_);
     } else {
       static_assert(detail::accepts<R, given>,
@@ -41,7 +43,7 @@ class combiner {
 
   // clang-format off
   SHEAF_INLINE combiner& operator+=(const auto& item) requires adds { return combine(item); }
-  SHEAF_INLINE combiner& operator-=(const auto& item) requires is<sum> { return combine(negated(item)); }
+  SHEAF_INLINE combiner& operator-=(const auto& item) requires subtracts { return combine(negated(item)); }
   SHEAF_INLINE combiner& operator*=(const auto& item) requires is<product> { return combine(item); }
   SHEAF_INLINE combiner& operator&=(const auto& item) requires ands { return combine(item); }
   SHEAF_INLINE combiner& operator|=(const auto& item) requires ors { return combine(item); }
@@ -70,7 +72,7 @@ class combiner {
   // Negated in the sum's type, where an unsigned item has its true negative.
   template <class Item>
   SHEAF_INLINE static auto negated(const Item& item) {
-    using total = typename R::value_type;
+    using total = detail::item_t<R>;
     if constexpr (!detail::accepts<R, Item>) {
       return -item;
     } else if constexpr (std::integral<total>) {

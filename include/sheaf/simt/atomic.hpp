@@ -32,41 +32,42 @@ class atomic_ref {
     if constexpr (detail::primitives::adds_natively<T>) {
       return detail::primitives::fetch_add<Ordered>(at_, value);
     } else {
-      return update([value](T old) { return old + value; });
+      return fetch_update([value](T old) { return old + value; });
     }
   }
   SHEAF_INLINE T fetch_sub(T value) const {
     return fetch_add(detail::multiply(value, static_cast<T>(-1)));
   }
   SHEAF_INLINE T fetch_min(T value) const {
-    return update([value](T old) { return detail::best<detail::extreme::least>(old, value); });
+    return fetch_update([value](T old) { return detail::best<detail::extreme::least>(old, value); });
   }
   SHEAF_INLINE T fetch_max(T value) const {
-    return update([value](T old) { return detail::best<detail::extreme::greatest>(old, value); });
+    return fetch_update([value](T old) { return detail::best<detail::extreme::greatest>(old, value); });
   }
   SHEAF_INLINE T fetch_and(T value) const {
-    return update([value](T old) { return old & value; });
+    return fetch_update([value](T old) { return old & value; });
   }
   SHEAF_INLINE T fetch_or(T value) const {
-    return update([value](T old) { return old | value; });
+    return fetch_update([value](T old) { return old | value; });
   }
   SHEAF_INLINE T fetch_xor(T value) const {
-    return update([value](T old) { return old ^ value; });
+    return fetch_update([value](T old) { return old ^ value; });
+  }
+
+  /// Replaces the value by `change(value)`, which it may call several times.
+  template <class Change>
+  SHEAF_INLINE T fetch_update(const Change& change) const {
+    T old = load();
+    // Most minima and flags change nothing, and then need no write, unless it must release.
+    while ((Ordered || !same_bits(change(old), old)) && !compare_exchange(old, change(old))) {
+    }
+    return old;
   }
 
  private:
   SHEAF_INLINE static bool same_bits(T a, T b) {
     using bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
     return std::bit_cast<bits>(a) == std::bit_cast<bits>(b);
-  }
-
-  // Most minima and flags change nothing, and then need no write, unless it must release.
-  template <class Change>
-  SHEAF_INLINE T update(const Change& change) const {
-    T old = load();
-    while ((Ordered || !same_bits(change(old), old)) && !compare_exchange(old, change(old))) {
-    }
-    return old;
   }
 
   T* at_;

@@ -42,6 +42,12 @@ auto source_of(queue_call& call, const Space& space, const Body& body) {
   }
 }
 
+template <class E, class Space, class Body>
+void launch_loop(const E& on, queue_call& call, const Space& space, const Body& body) {
+  const loop_kernel<Space, Body> kernel{flat_space(space), body};
+  if (!space.empty()) launch_kernel(on, call, kernel.shape(), kernel);
+}
+
 /// `launch_kernel(on, call, shape, kernel)` must be there for `E`.
 template <class E>
 struct device_backend {
@@ -54,8 +60,8 @@ struct device_backend {
         if (!space.empty()) {
           launch_kernel(on, call, shape, group_kernel<Space::dimensions, Body>{space, body});
         }
-      } else if (!space.empty()) {
-        run(on, call, loop_kernel<Space, Body>{flat_space(space), body});
+      } else {
+        launch_loop(on, call, space, body);
       }
       call.finish();
     }
@@ -126,7 +132,7 @@ struct device_backend {
       using step = stored_scan_step<R, Source, Output>;
       stored_scan(step{r, source, output, call.scratch<value_t<R>>(source.size() + 1)},
                   [&](std::int64_t tasks, const step& body) {
-                    run(on, call, loop_kernel<range<>, step>{flat_space(range<>(tasks)), body});
+                    launch_loop(on, call, range<>(tasks), body);
                   });
     }
   }

@@ -1,6 +1,7 @@
 // Which fold serves which reducer.
 #pragma once
 
+#include <sheaf/cpu/fold/exact_fold.hpp>
 #include <sheaf/cpu/fold/fused_fold.hpp>
 #include <sheaf/cpu/fold/lane_fold.hpp>
 #include <sheaf/cpu/fold/run_fold.hpp>
@@ -28,6 +29,8 @@ constexpr auto choose_fold() {
   constexpr int lanes = Imposed != 0 ? Imposed : lanes_of<R>;
   if constexpr (large<R> && !order_independent<R>) {
     return std::type_identity<run_fold<R>>{};
+  } else if constexpr (sums_exactly<R>) {
+    return std::type_identity<exact_fold<R>>{};
   } else if constexpr (fused<R> && !large<R>) {
     constexpr bool chosen = Imposed != 0 || requires { R::chosen_lanes; };
     return fuse_folds<R, chosen ? lanes : 0>(static_cast<const typename R::part_types*>(nullptr));

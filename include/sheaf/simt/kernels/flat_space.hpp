@@ -43,10 +43,10 @@ class flat_space {
 
   SHEAF_INLINE std::int64_t size() const { return space_.size(); }
 
-  template <class Body>
-  SHEAF_INLINE void call(const Body& body, std::int64_t position) const {
+  template <class Body, class... Rest>
+  SHEAF_INLINE void call(const Body& body, std::int64_t position, Rest&... rest) const {
     at<Body>(position,
-             [&](auto... index) { static_cast<void>(call_body(body, decltype(index){index}...)); });
+             [&](auto... index) { static_cast<void>(call_body(body, decltype(index){index}..., rest...)); });
   }
 
   template <class R, class Body>
@@ -66,12 +66,12 @@ class flat_space {
     });
   }
 
- private:
-  /// What argmin reports.
+ /// What argmin reports.
   SHEAF_INLINE std::int64_t label(std::int64_t position) const {
     return Space::rank == 1 ? static_cast<std::int64_t>(space_.axis(0)[position]) : position;
   }
 
+  private:
   template <class Body, class F>
   SHEAF_INLINE auto at(std::int64_t position, const F& f) const {
     return at(position, f, body_indices<Body, Space>{},

@@ -1,0 +1,95 @@
+// The memory of a scatter's tables on the CPU, and which thread has which.
+#pragma once
+
+#include <sheaf/reduce/scratch.hpp>
+#include <sheaf/scatter/scatter.hpp>
+
+namespace sheaf::detail {
+
+/// The planes of one exact table. The first few lie in the caller's scratch, which is reused.
+class plane_source {
+ public:
+  static constexpr int usual_planes = 3;
+
+  plane_source(std::int64_t bins, wide_cell* usual) : bins_(bins), usual_(usual) {}
+  plane_source(const plane_source&) = delete;
+  plane_source& operator=(const plane_source&) = delete;
+  ~plane_source();
+
+  std::array<std::uint64_t, plane_count> addresses{};
+
+ private:
+  friend std::uint64_t open_plane(plane_source& source, std::uint64_t& entry);
+
+  std::int64_t bins_;
+  wide_cell* usual_;
+  int opened_ = 0;
+  /// <mutex> would add to every user's compile time.
+  struct flag_mutex {
+    void lock();
+    void unlock();
+    int taken = 0;
+  } mutex_;
+  std::array<wide_cell*, plane_count> further_;
+};
+
+/// A table that is cleared by the thread that first takes it.
+template <class R>
+class alignas(cache_line) host_table {
+ public:
+  using cell = typename value_table<R>::cell;
+  static constexpr int cells_per_bin = 1;
+
+  host_table(std::int64_t bins, bool shared, cell* room) : view_{room, bins, shared} {}
+
+  void clear(const R& r, std::int64_t first, std::int64_t last) const {
+    for (std::int64_t bin = first; bin < last; ++bin) view_.clear(r, bin);
+  }
+  const value_table<R>& view() const { return view_; }
+
+ private:
+  value_table<R> view_;
+};
+
+template <scatters_exactly R>
+class alignas(cache_line) host_table<R> {
+ public:
+  using cell = wide_cell;
+  static constexpr int cells_per_bin = plane_source::usual_planes;
+
+  host_table(std::int64_t bins, bool shared, cell* room)
+      : source_(bins, room),
+        view_{.addresses = source_.addresses.data(), .bins = bins, .shared = shared, .source = &source_} {}
+
+  /// Planes are cleared as they are opened.
+  void clear(const R&, std::int64_t, std::int64_t) const {}
+  const exact_table& view() const { return view_; }
+
+ private:
+  plane_source source_;
+  exact_table view_;
+};
+
+/// Lets a thread have one of `count` things for a while. There must be one for each thread.
+class lease {
+ public:
+  struct alignas(cache_line) record {
+    int taken = 0;
+    bool used = false;
+  };
+
+  lease(record* records, int count);
+  lease(const lease&) = delete;
+  lease& operator=(const lease&) = delete;
+  ~lease() { __atomic_store_n(&record_->taken, 0, __ATOMIC_RELEASE); }
+
+  int index() const { return index_; }
+  /// True only for the first who asks.
+  bool first_use() const { return !std::exchange(record_->used, true); }
+
+ private:
+  int index_;
+  record* record_;
+};
+
+}  // namespace sheaf::detail
