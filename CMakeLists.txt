@@ -99,7 +99,8 @@ target_compile_options(sheaf_sheaf INTERFACE
 set(sheaf_targets "")
 foreach(name IN ITEMS range relaxed sheaf)
   add_library(sheaf::${name} ALIAS sheaf_${name})
-  set_target_properties(sheaf_${name} PROPERTIES EXPORT_NAME ${name})
+  # In a system header, nvcc drops a call to host code without a word.
+  set_target_properties(sheaf_${name} PROPERTIES EXPORT_NAME ${name} EXPORT_NO_SYSTEM ON SYSTEM OFF)
   list(APPEND sheaf_targets sheaf_${name})
 endforeach()
 

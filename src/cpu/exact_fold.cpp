@@ -31,7 +31,8 @@ SHEAF_ALWAYS_INLINE inline limb_window window_for(const T* items, int count) {
   }
   // A little room at both ends spares most later chunks a second look.
   const int end = static_cast<int>(highest) + 52 + 3;
-  const int begin = static_cast<int>(std::min(lowest, highest)) + 52 - std::numeric_limits<T>::digits - 3;
+  const int begin =
+      static_cast<int>(std::min(lowest, highest)) + 52 - std::numeric_limits<T>::digits - 3;
   const auto limbs = static_cast<int>(ceil_div(end - std::max(begin, 0), window_limb_bits));
   const int rounded_limbs = limbs > 4 ? (limbs + 1) / 2 * 2 : limbs;
   const int top = std::max(end - window_limb_bits, (rounded_limbs - 1) * window_limb_bits);
@@ -81,13 +82,20 @@ template <class T>
 SHEAF_ALWAYS_INLINE inline bool add_chunk(exact_accumulator& total, const limb_window& window,
                                           const T* items, int count, reading way) {
   switch (window.limbs) {
-    case 1: return split<1>(total, window.top, items, count, way);
-    case 2: return split<2>(total, window.top, items, count, way);
-    case 3: return split<3>(total, window.top, items, count, way);
-    case 4: return split<4>(total, window.top, items, count, way);
-    case 6: return split<6>(total, window.top, items, count, way);
-    case most_limbs: return split<most_limbs>(total, window.top, items, count, way);
-    default: return false;
+    case 1:
+      return split<1>(total, window.top, items, count, way);
+    case 2:
+      return split<2>(total, window.top, items, count, way);
+    case 3:
+      return split<3>(total, window.top, items, count, way);
+    case 4:
+      return split<4>(total, window.top, items, count, way);
+    case 6:
+      return split<6>(total, window.top, items, count, way);
+    case most_limbs:
+      return split<most_limbs>(total, window.top, items, count, way);
+    default:
+      return false;
   }
 }
 

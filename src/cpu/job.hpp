@@ -9,6 +9,7 @@
 #include <exception>
 
 #include "clock.hpp"
+#include "sanitizers.hpp"
 
 namespace sheaf::detail {
 
@@ -31,6 +32,7 @@ struct job {
   /// Runs blocks until none is left to start.
   effort work_as(int worker) noexcept {
     effort spent;
+    posted.acquire();
     std::int64_t before = rough_nanoseconds();
     const auto run_timed = [&](std::int64_t block) {
       run(block);
@@ -52,6 +54,7 @@ struct job {
     } catch (...) {
       if (!failed.exchange(true)) error = std::current_exception();
     }
+    finished.release();
     return spent;
   }
 
@@ -72,6 +75,9 @@ struct job {
 
   alignas(cache_line) std::atomic<std::int64_t> turn = 0;
   std::exception_ptr error = nullptr;
+  ordering posted{};
+  ordering finished{};
+  ordering turns{};
 };
 
 }  // namespace sheaf::detail

@@ -143,7 +143,9 @@ void schedule::run_blocks(callback<std::int64_t, std::int64_t, std::int64_t> wor
              .queue_count = queue_count,
              .backwards = !limits_.ordered && backwards};
   job_ = &shared;
+  shared.posted.release();
   const auto [own, helpers_busy] = team::of(threads_).run(shared, workers_ - 1);
+  shared.finished.acquire();
   job_ = nullptr;
   if (shared.error) std::rethrow_exception(shared.error);
 
@@ -170,7 +172,9 @@ bool schedule::take_turn(std::int64_t block, callback<> work) {
   for (backoff wait(team::of(threads_).crowded()); job_->turn.load() != block; wait.pause()) {
     if (job_->failed.load()) return false;
   }
+  job_->turns.acquire();
   work();
+  job_->turns.release();
   job_->turn.store(block + 1, std::memory_order_release);
   return true;
 }

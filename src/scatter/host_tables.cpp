@@ -4,6 +4,8 @@
 #include <atomic>
 #include <mutex>
 
+#include "../cpu/sanitizers.hpp"
+
 namespace sheaf::detail {
 
 plane_source::~plane_source() {
@@ -32,8 +34,10 @@ std::uint64_t open_plane(plane_source& source, std::uint64_t& entry) {
     }
     ++source.opened_;
     std::fill_n(cells, source.bins_, wide_cell{});
+    if (ordering::watched()) __tsan_release(&entry);
     std::atomic_ref(entry).store(reinterpret_cast<std::uint64_t>(cells), std::memory_order_release);
   }
+  if (ordering::watched()) __tsan_acquire(&entry);
   return entry;
 }
 
@@ -44,6 +48,7 @@ lease::lease(record* records, int count) {
   while (std::atomic_ref(records[index_].taken).exchange(1, std::memory_order_acquire) != 0) {
     index_ = (index_ + 1) % count;
   }
+  if (ordering::watched()) __tsan_acquire(&records[index_].taken);
   last = index_;
   record_ = &records[index_];
 }

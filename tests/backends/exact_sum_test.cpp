@@ -72,7 +72,7 @@ BACKEND_TEST(ExactSum, IsAnOrdinaryReducer) {
   double total = -1e-30;
   sheaf::parallel_reduce(
       on, sheaf::nd_range(14, 7), exact{},
-      [] SHEAF_FN(sheaf::nd_item<1>, sheaf::combiner<exact>& acc) {
+      [] SHEAF_FN(sheaf::nd_item<1>, sheaf::combiner<exact> & acc) {
         acc += 1e200;
         acc += 1e-30;
         acc -= 1e200;

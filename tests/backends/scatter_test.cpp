@@ -17,7 +17,8 @@ void expect_exact_bins(const E& on, int n, int bins, int spread) {
   const sheaf::buffer<T> data(items);
   const std::span<const T> x = data.read(on);
   using sum = sheaf::sum<T>;
-  const auto body = [=] SHEAF_FN(int i, sheaf::scatter<sum>& to) { to[bin_of(i, bins)].combine(x[i]); };
+  const auto body = [=]
+      SHEAF_FN(int i, sheaf::scatter<sum>& to) { to[bin_of(i, bins)].combine(x[i]); };
   std::vector<T> overwritten = old;
   sheaf::buffer<T> joined(old);
   sheaf::scatter_reduce(on, sheaf::range(n), sheaf::into(std::span(overwritten)), sum{}, body);
@@ -62,8 +63,8 @@ auto scattered(const E& on, const std::vector<int>& items, int bins, const R& r)
   const sheaf::buffer<int> data(items);
   const std::span<const int> x = data.read(on);
   std::vector<result> out(bins);
-  sheaf::scatter_reduce(on, sheaf::md_range(items.size() / 100, 100), sheaf::into(std::span(out)), r,
-                        [=] SHEAF_FN(int i, int j, sheaf::scatter<R>& to) {
+  sheaf::scatter_reduce(on, sheaf::md_range(items.size() / 100, 100), sheaf::into(std::span(out)),
+                        r, [=] SHEAF_FN(int i, int j, sheaf::scatter<R>& to) {
                           const int at = (i * 100) + j;
                           to[bin_of(at, bins)].combine(static_cast<std::int8_t>(x[at]));
                         });
@@ -114,8 +115,8 @@ TEST(Scatter, MergesTheTablesOfRealThreads) {
   for (const int count : {10, 50'000}) {
     roll_call threads(7);
     std::vector<double> bins(count);
-    sheaf::scatter_reduce(sheaf::cpu{{.threads = 7}}, sheaf::range(100'000), bins, sheaf::sum<double>{},
-                          [&](int i, sheaf::scatter<sheaf::sum<double>>& to) {
+    sheaf::scatter_reduce(sheaf::cpu{{.threads = 7}}, sheaf::range(100'000), bins,
+                          sheaf::sum<double>{}, [&](int i, sheaf::scatter<sheaf::sum<double>>& to) {
                             threads.attend();
                             to[i % count] += std::ldexp(1, i % 900);
                             to[i % count] += 0.5;

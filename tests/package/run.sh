@@ -29,6 +29,9 @@ cmake -S consumer -B build "$how" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
 cmake --build build --parallel 2
 for program in strict relaxed ranges; do "build/$program"; done
 
+# nvcc reports a call to host code only outside system headers.
+if grep -q isystem build/compile_commands.json; then exit 1; fi
+
 # Only sheaf::sheaf passes the flag on.
 flagged=$(grep -e '"command".*-ffp-contract=off' build/compile_commands.json)
 [ "$(grep -c . <<<"$flagged")" -eq 1 ] && grep -q strict.dir <<<"$flagged"

@@ -166,6 +166,16 @@ TEST(CpuGroups, ReportBrokenKernelsAndDontHang) {
     EXPECT_THAT([&] { sheaf::parallel_for(cpu, space, body); },
                 fails("sheaf::cpu: block 0.* thread " + std::to_string(skipper) + " has left"));
   }
+  const auto mixes_types = [](item it) {
+    const auto total = [&](auto one) { it.reduce(one, sheaf::sum<decltype(one)>{}); };
+    it.local_id(0) < 32 ? total(1) : total(1.0);
+  };
+  EXPECT_THAT([&] { sheaf::parallel_for(cpu, space, mixes_types); },
+              fails("not all threads reach"));
+  const auto truncates = [](item it) { it.parallel_for(sheaf::range(40'000), [](short) {}); };
+  EXPECT_THAT([&] { sheaf::parallel_for(cpu, space, truncates); },
+              refuses("39999 does not fit int16_t"));
+  EXPECT_THAT(launch(truncates), refuses("39999 does not fit int16_t"));
   const auto waits_inside = [](item it) {
     it.parallel_for(sheaf::range(3), [&](int) { it.barrier(); });
   };

@@ -78,4 +78,24 @@ TEST(Race, IsAbsentFromSheafsOwnKernels) {
   EXPECT_THAT(sheaf::parallel_reduce(sim, sheaf::nd_range(350, 7), bins, count), testing::Each(70));
 }
 
+TEST(Race, IsAbsentFromCallsOnRealThreads) {
+  const sheaf::cpu cpu{{.threads = 3}};
+  std::vector<double> values(200'000);
+  std::vector<double> bins(10);
+  for (int round = 1; round <= 3; ++round) {
+    roll_call threads(3);
+    sheaf::parallel_for(cpu, sheaf::range(values.size()), [&](std::size_t i) {
+      threads.attend();
+      values[i] = 1;
+    });
+    EXPECT_EQ(threads.present(), 3);
+    sheaf::scatter_reduce(cpu, sheaf::range(values.size()), bins, sheaf::sum<double>{},
+                          [&](std::size_t i, auto& to) { to[i % 10] += values[i]; });
+    EXPECT_THAT(bins, testing::Each(round * 20'000));
+    EXPECT_EQ(sheaf::reduce(cpu, values, sheaf::sum<double>{}), 200'000);
+    sheaf::inclusive_scan(cpu, values, values, sheaf::sum<double>{});
+    EXPECT_EQ(values.back(), 200'000);
+  }
+}
+
 }  // namespace

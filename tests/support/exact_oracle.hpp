@@ -28,7 +28,8 @@ T exact_sum(const std::vector<T>& items) {
       digits[--exponent - lowest] += static_cast<long long>(digit);
     }
   }
-  if (not_finite != 0) return std::isnan(not_finite) ? std::numeric_limits<T>::quiet_NaN() : not_finite;
+  if (not_finite != 0)
+    return std::isnan(not_finite) ? std::numeric_limits<T>::quiet_NaN() : not_finite;
 
   for (const int sign : {1, -1}) {
     std::string text = "p" + std::to_string(lowest);
@@ -60,11 +61,13 @@ std::vector<T> hard_items(std::size_t count, int spread, unsigned seed) {
   std::vector<T> items;
   while (items.size() < count) {
     const int exponent = centre - spread + static_cast<int>(random() % ((2 * spread) + 1));
-    const auto mantissa = static_cast<T>(static_cast<double>(static_cast<long long>(random())) * 0x1p-63);
+    const auto mantissa =
+        static_cast<T>(static_cast<double>(static_cast<long long>(random())) * 0x1p-63);
     const T item = std::ldexp(mantissa, exponent);
     if (std::isfinite(item)) items.push_back(item);
     if (!items.empty() && items.size() < count && random() % 2 == 0) {
-      items.push_back(-items[items.size() - 1 - (random() % std::min<std::size_t>(items.size(), 3))]);
+      items.push_back(
+          -items[items.size() - 1 - (random() % std::min<std::size_t>(items.size(), 3))]);
     }
   }
   return items;

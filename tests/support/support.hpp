@@ -71,7 +71,8 @@ class roll_call {
     }
     // The deadline turns a thread that never comes into a failed count, and not a hang.
     if (present_ < wanted_ && std::chrono::steady_clock::now() < deadline_) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      // Longer as time goes by, so that work is left for a thread that a busy machine delays.
+      std::this_thread::sleep_for(std::chrono::milliseconds(1 + (waits_++ / 4)));
     }
   }
 
@@ -84,6 +85,7 @@ class roll_call {
   std::chrono::steady_clock::time_point deadline_ =
       std::chrono::steady_clock::now() + std::chrono::seconds(20);
   std::atomic<int> present_ = 0;
+  std::atomic<int> waits_ = 0;
   std::mutex mutex_;
   std::set<std::thread::id> seen_;
 };

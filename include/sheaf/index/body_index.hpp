@@ -59,7 +59,7 @@ inline constexpr bool returns<Body, index_list<Indices...>, Result> =
 
 /// Refuses a space with an index that the body's parameter would silently truncate.
 template <class Space, class... Indices>
-void check_indices(const char* what, const Space& space, index_list<Indices...>) {
+SHEAF_FN void check_indices(const char* what, const Space& space, index_list<Indices...>) {
   if constexpr (integer<typename Space::index_type>) {
     if (space.empty()) return;
     int d = 0;

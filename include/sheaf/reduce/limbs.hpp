@@ -1,5 +1,6 @@
 // Exact sums are integer sums. Every finite double is a whole number of units of 2^-1074, and a sum
-// of them is held in limbs: limb k counts 2^(32 k) units, and has room for carries that are pending.
+// of them is held in limbs: limb k counts 2^(32 k) units, and has room for carries that are
+// pending.
 #pragma once
 
 #include <sheaf/reduce/tree.hpp>
@@ -97,8 +98,8 @@ SHEAF_INLINE T round_limbs(std::int64_t* limbs, int low, int high) {
 
   // The mantissa's leading bit adds one to the exponent, and a carry out of it one more.
   const auto infinite = static_cast<std::uint64_t>(std::bit_cast<bits_of<T>>(limits::infinity()));
-  const std::uint64_t bits =
-      lesser((static_cast<std::uint64_t>(last - least) << (limits::digits - 1)) + mantissa, infinite);
+  const std::uint64_t bits = lesser(
+      (static_cast<std::uint64_t>(last - least) << (limits::digits - 1)) + mantissa, infinite);
   const std::uint64_t sign = std::uint64_t{negative} << ((8 * sizeof(T)) - 1);
   return std::bit_cast<T>(static_cast<bits_of<T>>(bits | sign));
 }

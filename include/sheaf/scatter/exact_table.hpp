@@ -32,7 +32,8 @@ struct exact_table {
     const double_parts parts(item);
     if (parts.mantissa == 0) return;
     if (!parts.finite()) {
-      return add(infinite_plane, bin, {parts.kind() & plus_infinity, parts.kind() & minus_infinity});
+      return add(infinite_plane, bin,
+                 {parts.kind() & plus_infinity, parts.kind() & minus_infinity});
     }
     const auto position = static_cast<unsigned>(parts.position);
     const unsigned shift = position % plane_positions;
@@ -48,7 +49,8 @@ struct exact_table {
   std::uint64_t* addresses;
   std::int64_t bins;
   bool shared;
-  /// On a device, where all planes from `lowest_plane` on lie ready, zeroed, behind the infinite one.
+  /// On a device, where all planes from `lowest_plane` on lie ready, zeroed, behind the infinite
+  /// one.
   wide_cell* ready = nullptr;
   int lowest_plane = 0;
   plane_source* source = nullptr;
@@ -105,7 +107,8 @@ class exact_reader {
       const int k = planes_.data()[p];
       const wide_cell cell = take_cell(k, bin);
       if (k == infinite_plane) {
-        met |= (cell.low != 0 ? plus_infinity : no_infinity) | (cell.high != 0 ? minus_infinity : no_infinity);
+        met |= (cell.low != 0 ? plus_infinity : no_infinity) |
+               (cell.high != 0 ? minus_infinity : no_infinity);
       } else {
         sum.add(static_cast<std::uint32_t>(cell.low), k * plane_positions);
         sum.add(static_cast<std::int64_t>(cell.low >> 32), (k * plane_positions) + 32);

@@ -59,7 +59,10 @@ class alignas(cache_line) host_table<R> {
 
   host_table(std::int64_t bins, bool shared, cell* room)
       : source_(bins, room),
-        view_{.addresses = source_.addresses.data(), .bins = bins, .shared = shared, .source = &source_} {}
+        view_{.addresses = source_.addresses.data(),
+              .bins = bins,
+              .shared = shared,
+              .source = &source_} {}
 
   /// Planes are cleared as they are opened.
   void clear(const R&, std::int64_t, std::int64_t) const {}

@@ -20,7 +20,8 @@ class cpu_scatter {
         bins_(bins),
         shared_(on.threads() > 1 && bins > 4096 && bins > 2 * space.size() / on.threads()),
         count_(shared_ ? 1 : on.threads()),
-        cells_each_((bins * table::cells_per_bin) + (2 * cache_line / sizeof(typename table::cell)) + 1),
+        cells_each_((bins * table::cells_per_bin) +
+                    (2 * cache_line / sizeof(typename table::cell)) + 1),
         room_(count_ * cells_each_),
         tables_(static_cast<std::size_t>(count_),
                 [this](std::size_t k) { return table(bins_, shared_, &room_[k * cells_each_]); }),
@@ -61,7 +62,8 @@ class cpu_scatter {
            [&](auto along, int count) SHEAF_ALWAYS_INLINE {
              for (int j = 0; j < count; ++j) {
                scatter<R> to(reducer_, local, along.label[j]);
-               along.at(j, [&](auto... index) SHEAF_ALWAYS_INLINE { call_body(body, index..., to); });
+               along.at(j,
+                        [&](auto... index) SHEAF_ALWAYS_INLINE { call_body(body, index..., to); });
              }
            });
     });

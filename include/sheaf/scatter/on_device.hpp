@@ -27,7 +27,9 @@ struct scatter_item {
 
 template <class R, class Destination>
 struct write_bin {
-  SHEAF_INLINE void operator()(std::int64_t bin) const { bin_writer<R>(r, &table, 1).write(bin, to); }
+  SHEAF_INLINE void operator()(std::int64_t bin) const {
+    bin_writer<R>(r, &table, 1).write(bin, to);
+  }
   R r;
   table_for<R> table;
   Destination to;

@@ -40,7 +40,8 @@ class bin_writer {
 template <scatters_exactly R>
 class bin_writer<R> {
  public:
-  SHEAF_INLINE bin_writer(const R&, const exact_table* tables, int count) : reader_(tables, count) {}
+  SHEAF_INLINE bin_writer(const R&, const exact_table* tables, int count)
+      : reader_(tables, count) {}
 
   template <class Slot, bool Joins>
   SHEAF_INLINE void write(std::int64_t bin, const destination<Slot, Joins>& to) const {

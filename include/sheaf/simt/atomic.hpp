@@ -39,10 +39,12 @@ class atomic_ref {
     return fetch_add(detail::multiply(value, static_cast<T>(-1)));
   }
   SHEAF_INLINE T fetch_min(T value) const {
-    return fetch_update([value](T old) { return detail::best<detail::extreme::least>(old, value); });
+    return fetch_update(
+        [value](T old) { return detail::best<detail::extreme::least>(old, value); });
   }
   SHEAF_INLINE T fetch_max(T value) const {
-    return fetch_update([value](T old) { return detail::best<detail::extreme::greatest>(old, value); });
+    return fetch_update(
+        [value](T old) { return detail::best<detail::extreme::greatest>(old, value); });
   }
   SHEAF_INLINE T fetch_and(T value) const {
     return fetch_update([value](T old) { return old & value; });

@@ -70,6 +70,7 @@ struct device_backend {
   template <class Space, class R, class Body, class Destination>
   static returned_t<R, Destination> reduce(const E& on, const Space& space, const R& r,
                                            const Body& body, const Destination& to) {
+    if constexpr (E::is_gpu) check_complex_arithmetic<R, Space, Body>();
     if constexpr (check_device_reduction<R, cell_reducer_t<R>, Body>()) {
       queue_call call(on.queue(), "sheaf::parallel_reduce");
       return launch_reduction(call, r, to, [&](const auto& slots) {
@@ -87,6 +88,7 @@ struct device_backend {
   template <scan_kind Kind, class Space, class R, class Body, class Out, class Destination>
   static void scan(const E& on, const Space& space, const R& r, const Body& body, Out* out,
                    const Destination& to) {
+    if constexpr (E::is_gpu) check_complex_arithmetic<R, Space, Body>();
     if constexpr (check_device_reduction<R, R, Body>()) {
       queue_call call(on.queue(), scan_name<Kind>);
       const auto source = source_of(call, space, body);

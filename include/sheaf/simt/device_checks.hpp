@@ -2,6 +2,7 @@
 // one sentence and returns false, so that its caller instantiates no more.
 #pragma once
 
+#include <sheaf/reduce/body.hpp>
 #include <sheaf/simt/kernels/cells.hpp>
 
 namespace sheaf::detail {
@@ -11,30 +12,39 @@ template <class F>
 concept host_function = std::is_pointer_v<F> || std::is_member_function_pointer_v<F> ||
                         requires(const F& f) { f.target_type(); };
 
+template <class R>
+concept joins_by_host_function = host_function<decltype(R::operation)>;
+
 template <class T>
 concept extended_float =
     std::same_as<T, long double> || std::same_as<typename T::value_type, long double>;
 
+/// libstdc++'s std::complex, whose arithmetic nvcc drops from a kernel in silence.
+template <class T>
+concept builtin_complex = requires(const T& z) { z.__rep(); };
+
 struct device_faults {
   bool host_join = false;
   bool wide_float = false;
+  bool complex_values = false;
+  bool complex_join = false;
 };
 
 template <class R>
 constexpr device_faults faults_of() {
   if constexpr (fused<R>) {
     return []<class... Parts>(const std::tuple<Parts...>*) {
-      return device_faults{(faults_of<Parts>().host_join || ...),
-                           (faults_of<Parts>().wide_float || ...)};
+      return device_faults{
+          (faults_of<Parts>().host_join || ...), (faults_of<Parts>().wide_float || ...),
+          (faults_of<Parts>().complex_values || ...), (faults_of<Parts>().complex_join || ...)};
     }(static_cast<const typename R::part_types*>(nullptr));
   } else if constexpr (array_reducer<R>) {
     return faults_of<typename R::element_reducer>();
   } else {
-    return {requires {requires host_function<decltype(R::operation)>;
+    using value = typename R::value_type;
+    return {joins_by_host_function<R>, extended_float<value>, builtin_complex<value>,
+            builtin_complex<value> && !is_vetted<R>};
   }
-  , extended_float<typename R::value_type>
-};
-}  // namespace sheaf::detail
 }
 
 template <class Body>
@@ -51,6 +61,17 @@ constexpr bool check_device_body() {
   } else {
     return right;
   }
+}
+
+/// For a real GPU. Sheaf's own sums add the parts, and so are right.
+template <class R, class Space, class Body>
+constexpr void check_complex_arithmetic() {
+  constexpr body_style style = style_of<R, Body, body_indices<Body, Space>>();
+  constexpr bool by_user =
+      style == body_style::takes_value || style == body_style::takes_part_values;
+  static_assert(!faults_of<R>().complex_join && !(by_user && faults_of<R>().complex_values),
+                "sheaf: nvcc drops the arithmetic of std::complex on a GPU, so use "
+                "cuda::std::complex.");
 }
 
 /// `Kept` is what kernels hold of an accumulator.

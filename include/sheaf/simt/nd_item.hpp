@@ -98,6 +98,8 @@ class nd_item : public detail::item_ids<Dimensions> {
   template <class Index, class Body>
   SHEAF_INLINE void parallel_for(const range<Index>& inner, const Body& body,
                                  line at = line()) const {
+    detail::check_indices("sheaf::nd_item: for the inner body's parameter, index", inner,
+                          detail::body_indices<Body, range<Index>>{});
     if constexpr (!detail::compiling_for_gpu) {
       if (on_cpu()) return detail::nested_loop_on_cpu(thread_, inner, body, at);
     }
@@ -116,6 +118,8 @@ class nd_item : public detail::item_ids<Dimensions> {
         detail::check_group_reducer<R>() &&
         detail::check_body<R, Body>(detail::body_indices<Body, range<Index>>{});
     if constexpr (well_formed) {
+      detail::check_indices("sheaf::nd_item: for the inner body's parameter, index", inner,
+                            detail::body_indices<Body, range<Index>>{});
       if constexpr (!detail::compiling_for_gpu) {
         if (on_cpu()) {
           return detail::finish(r, detail::nested_reduce_on_cpu(thread_, inner, r, body, at));

@@ -16,7 +16,8 @@ bool of_whole_block(const meeting& asked) {
 
 bool waits_for(const block_thread& member, const meeting& asked) {
   return member.now == status::waiting && member.asked.kind == asked.kind &&
-         member.asked.place == asked.place;
+         member.asked.place == asked.place &&
+         (asked.kind != meeting_kind::gather || member.asked.word == asked.word);
 }
 
 std::uint32_t lane_bit(const block_thread& member) { return 1U << (member.rank % warp_size); }

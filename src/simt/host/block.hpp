@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "../../cpu/sanitizers.hpp"
 #include "fiber.hpp"
-#include "sanitizers.hpp"
 
 namespace sheaf::detail {
 

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "sanitizers.hpp"
+#include "../../cpu/sanitizers.hpp"
 
 namespace sheaf::detail {
 

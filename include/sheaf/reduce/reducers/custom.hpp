@@ -8,6 +8,11 @@
 namespace sheaf {
 namespace detail {
 
+template <class Operation, class Left, class Right>
+SHEAF_INLINE decltype(auto) operate(const Operation& operation, Left&& left, Right&& right) {
+  return operation(std::forward<Left>(left), std::forward<Right>(right));
+}
+
 template <class T, class Operation>
 struct from_operation {
   static_assert(
@@ -22,7 +27,7 @@ struct from_operation {
   template <class Right>
   SHEAF_INLINE void join(T& left, Right&& right) const {
     // The temporary matters: an operation may return a reference to the `left` that was moved in.
-    left = static_cast<T>(operation(std::move(left), std::forward<Right>(right)));
+    left = static_cast<T>(detail::operate(operation, std::move(left), std::forward<Right>(right)));
   }
 
   // Not [[no_unique_address]], which nvcc lays out differently on the host and on a GPU.

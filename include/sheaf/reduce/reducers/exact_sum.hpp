@@ -74,8 +74,12 @@ struct exact_sum : detail::vetted {
   static constexpr bool order_independent = true;
 
   SHEAF_INLINE static value_type identity() { return {}; }
-  SHEAF_INLINE static value_type lift(T item, std::int64_t /*index*/) { return value_type{} += item; }
-  SHEAF_INLINE static void absorb(value_type& total, T item, std::int64_t /*index*/) { total += item; }
+  SHEAF_INLINE static value_type lift(T item, std::int64_t /*index*/) {
+    return value_type{} += item;
+  }
+  SHEAF_INLINE static void absorb(value_type& total, T item, std::int64_t /*index*/) {
+    total += item;
+  }
   SHEAF_INLINE static void join(value_type& left, const value_type& right) { left += right; }
   SHEAF_INLINE static T finish(const value_type& total) { return total.rounded<T>(); }
   SHEAF_INLINE static value_type resume(T result) { return lift(result, 0); }

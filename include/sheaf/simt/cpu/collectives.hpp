@@ -17,7 +17,12 @@ template <class T, class Work>
     for (int k = 0; k < t.size; ++k) *static_cast<T*>(slots[k]) = values[k];
   };
   const gathering erased(settle);
-  t.host->meet({.kind = meeting_kind::gather, .place = at.number, .slot = &own, .settle = &erased});
+  static char which_work = 0;  // Tells apart the calls of one line in a template.
+  t.host->meet({.kind = meeting_kind::gather,
+                .place = at.number,
+                .word = reinterpret_cast<std::uintptr_t>(&which_work),
+                .slot = &own,
+                .settle = &erased});
   return own;
 }
 

@@ -20,6 +20,8 @@ struct cuda_options {
 /// Any file may hold one, but only files that nvcc compiles can launch on it.
 class cuda : public detail::device_executor {
  public:
+  static constexpr bool is_gpu = true;
+
   /// Throws device_error if there is no driver, or no such device.
   cuda() : cuda(cuda_options{}) {}
   explicit cuda(const cuda_options& options);

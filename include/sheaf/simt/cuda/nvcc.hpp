@@ -18,4 +18,28 @@
 // The CPU's loops have pragmas for the host compiler.
 #pragma nv_diag_suppress 1675
 
+#include <sheaf/index/annotations.hpp>
+
+#include <functional>
+#include <utility>
+
+namespace sheaf::detail {
+
+// Within a system header, nvcc doesn't even warn. So the standard function objects are spelled out
+// here, where an operator that is only for the host is an error.
+#define SHEAF_SPELL_OUT(object, symbol)                                          \
+  template <class T, class Left, class Right>                                    \
+    requires(std::is_void_v<T> || std::is_same_v<T, Left>)                       \
+  SHEAF_INLINE auto operate(const std::object<T>&, Left&& left, Right&& right) { \
+    return std::forward<Left>(left) symbol std::forward<Right>(right);           \
+  }
+SHEAF_SPELL_OUT(plus, +)
+SHEAF_SPELL_OUT(multiplies, *)
+SHEAF_SPELL_OUT(bit_and, &)
+SHEAF_SPELL_OUT(bit_or, |)
+SHEAF_SPELL_OUT(bit_xor, ^)
+#undef SHEAF_SPELL_OUT
+
+}  // namespace sheaf::detail
+
 #endif

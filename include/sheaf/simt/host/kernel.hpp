@@ -18,7 +18,7 @@ struct meeting {
   meeting_kind kind;
   /// The source line of a block's meeting, or the lanes of a warp's.
   std::uint32_t place;
-  /// A vote, or what is shuffled.
+  /// A vote, what is shuffled, or what all must agree on to gather.
   std::uint64_t word = 0;
   int source_lane = 0;
   void* slot = nullptr;

@@ -45,8 +45,9 @@ class flat_space {
 
   template <class Body, class... Rest>
   SHEAF_INLINE void call(const Body& body, std::int64_t position, Rest&... rest) const {
-    at<Body>(position,
-             [&](auto... index) { static_cast<void>(call_body(body, decltype(index){index}..., rest...)); });
+    at<Body>(position, [&](auto... index) {
+      static_cast<void>(call_body(body, decltype(index){index}..., rest...));
+    });
   }
 
   template <class R, class Body>
@@ -66,12 +67,12 @@ class flat_space {
     });
   }
 
- /// What argmin reports.
+  /// What argmin reports.
   SHEAF_INLINE std::int64_t label(std::int64_t position) const {
     return Space::rank == 1 ? static_cast<std::int64_t>(space_.axis(0)[position]) : position;
   }
 
-  private:
+ private:
   template <class Body, class F>
   SHEAF_INLINE auto at(std::int64_t position, const F& f) const {
     return at(position, f, body_indices<Body, Space>{},

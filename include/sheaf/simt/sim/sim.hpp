@@ -15,6 +15,8 @@ struct sim_options {
 /// throws device_error for one that breaks a rule.
 class sim : public detail::device_executor {
  public:
+  static constexpr bool is_gpu = false;
+
   sim() : sim(sim_options{}) {}
   explicit sim(const sim_options& options);
 

@@ -1,5 +1,5 @@
-// What the sanitizers must be told about fibers. The functions are weak, so they are there exactly
-// if the program has that sanitizer, however this library was built.
+// What the sanitizers must be told about threads and fibers. The functions are weak, so they are
+// there exactly if the program has that sanitizer, however this library was built.
 #pragma once
 
 #include <cstddef>
@@ -22,8 +22,8 @@ extern "C" {
 
 namespace sheaf::detail {
 
-/// Shows ThreadSanitizer an order that a kernel may rely on. It sees no other between simulated
-/// threads, so what a barrier doesn't order is a race.
+/// Shows ThreadSanitizer an order that users' code may rely on, which it can't see in this library.
+/// It sees no other between simulated threads, so what a barrier doesn't order is a race.
 class ordering {
  public:
   static bool watched() { return __tsan_acquire != nullptr; }
