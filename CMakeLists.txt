@@ -5,6 +5,7 @@ project(sheaf VERSION 0.1.0 LANGUAGES CXX
 option(SHEAF_BUILD_EXAMPLES "Build the examples" OFF)
 option(SHEAF_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(SHEAF_CUDA "Build the tests, examples and benchmarks for a GPU too, with nvcc" OFF)
+option(SHEAF_QUERY "Build sheaf::query, for grouped aggregates" ON)
 option(SHEAF_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -31,6 +32,11 @@ find_package(Threads REQUIRED)
 find_package(TBB 2021 REQUIRED)
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS context)
 find_package(fmt REQUIRED)
+# A wheel may need no library that it doesn't bring.
+set(fmt_target fmt::fmt)
+if(SKBUILD)
+  set(fmt_target fmt::fmt-header-only)
+endif()
 
 add_library(sheaf_range INTERFACE)
 target_compile_features(sheaf_range INTERFACE cxx_std_20)
@@ -60,6 +66,7 @@ add_library(sheaf_relaxed
   src/cpu/exact_fold.cpp
   src/cpu/feed.cpp
   src/cpu/float_mode.cpp
+  src/cpu/lease.cpp
   src/cpu/row_stack.cpp
   src/cpu/schedule.cpp
   src/cpu/team.cpp
@@ -75,11 +82,13 @@ add_library(sheaf_relaxed
   src/simt/launch_shape.cpp)
 target_link_libraries(sheaf_relaxed
   PUBLIC sheaf_range
-  PRIVATE TBB::tbb Threads::Threads Boost::context fmt::fmt ${CMAKE_DL_LIBS})
+  PRIVATE TBB::tbb Threads::Threads Boost::context ${fmt_target} ${CMAKE_DL_LIBS})
 target_compile_options(sheaf_relaxed INTERFACE
   "$<${with_nvcc}:--extended-lambda;--expt-relaxed-constexpr>")
 # A parent project's Debug build would else pay for an unoptimised scheduler in every call.
-target_compile_options(sheaf_relaxed PRIVATE -O2)
+# Nor may its flags touch the exact arithmetic.
+set(own_flags -O2 -fno-fast-math -ffp-contract=off)
+target_compile_options(sheaf_relaxed PRIVATE ${own_flags})
 set_target_properties(sheaf_relaxed PROPERTIES
   OUTPUT_NAME sheaf
   POSITION_INDEPENDENT_CODE ON
@@ -96,8 +105,14 @@ target_compile_options(sheaf_sheaf INTERFACE
   $<${fusing_gcc}:-fno-tree-slp-vectorize>
   "$<${with_nvcc}:--fmad=false;-Xcompiler=-ffp-contract=off,-fno-tree-slp-vectorize>")
 
+set(target_names range relaxed sheaf)
+if(SHEAF_QUERY)
+  include(cmake/query.cmake)
+  list(APPEND target_names query)
+endif()
+
 set(sheaf_targets "")
-foreach(name IN ITEMS range relaxed sheaf)
+foreach(name IN LISTS target_names)
   add_library(sheaf::${name} ALIAS sheaf_${name})
   # In a system header, nvcc drops a call to host code without a word.
   set_target_properties(sheaf_${name} PROPERTIES EXPORT_NAME ${name} EXPORT_NO_SYSTEM ON SYSTEM OFF)
@@ -106,6 +121,9 @@ endforeach()
 
 if(SHEAF_INSTALL)
   include(cmake/install.cmake)
+endif()
+if(SKBUILD)
+  add_subdirectory(python)
 endif()
 if(SHEAF_BUILD_EXAMPLES)
   add_subdirectory(examples)

@@ -7,7 +7,7 @@ BENCH_ARGS ?=
 GPU := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -m1 -x '[0-9.]*')
 CUDA_ARCH ?= $(if $(GPU),$(subst .,,$(GPU)),90)
 
-BUILD_PACKAGES := g++ cmake ninja-build libtbb-dev libfmt-dev libboost-context-dev
+BUILD_PACKAGES := g++ cmake ninja-build libtbb-dev libfmt-dev libboost-context-dev libxxhash-dev
 TEST_PACKAGES := $(BUILD_PACKAGES) git libgtest-dev libgmock-dev clang-19 libclang-rt-19-dev libomp-19-dev
 BENCH_PACKAGES := $(BUILD_PACKAGES) libbenchmark-dev
 LINT_PACKAGES := $(TEST_PACKAGES) $(BENCH_PACKAGES) clang-format-19 clang-tidy-19

@@ -8,6 +8,7 @@ add_executable(sheaf_bench
   bodies.cpp
   cells.cpp
   composites.cpp
+  exact.cpp
   loops.cpp
   main.cpp
   report.cpp

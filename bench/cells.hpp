@@ -22,7 +22,7 @@ enum class library : std::uint8_t { sheaf, openmp, tbb, stl, kokkos, serial };
 inline constexpr std::array<std::string_view, 6> library_names{"Sheaf", "OpenMP", "oneTBB",
                                                                "STL",   "Kokkos", "serial"};
 
-enum class family : std::uint8_t { reduction, scan, loop, limit };
+enum class family : std::uint8_t { reduction, scan, loop, exact, limit };
 
 struct contender {
   library by;
@@ -83,6 +83,7 @@ void add_bodies();
 void add_composites();
 void add_scans();
 void add_loops();
+void add_exact();
 void add_bandwidth();
 
 }  // namespace bench

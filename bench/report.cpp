@@ -139,9 +139,17 @@ void report::Finalize() {
 
   std::vector<cell> folds;
   std::vector<cell> loops;
-  for (const cell& c : cells) (c.op->kind == family::loop ? loops : folds).push_back(c);
+  std::vector<cell> exact;
+  for (const cell& c : cells) {
+    if (c.op->kind == family::exact) {
+      exact.push_back(c);
+    } else {
+      (c.op->kind == family::loop ? loops : folds).push_back(c);
+    }
+  }
   print_summary("Reductions and scans", folds);
   print_summary("Loops", loops);
+  print_summary("Exact sums beside inexact ones", exact);
   if (bandwidth > 0) fmt::print("Read bandwidth: {:.1f} GB/s.\n", bandwidth / 1e9);
 }
 

@@ -45,6 +45,11 @@ set(backend_tests
 add_suite(backends ${backend_tests} sim/checks_test.cpp)
 add_subdirectory(device)
 
+if(SHEAF_QUERY)
+  add_suite(query query/query_test.cpp)
+  target_link_libraries(query PRIVATE sheaf::query)
+endif()
+
 if(SHEAF_CUDA)
   add_subdirectory(cuda)
 endif()

@@ -8,7 +8,7 @@ namespace {
 
 std::atomic<int> allocations = 0;
 
-void* allocate(std::size_t bytes, std::size_t alignment) {
+[[gnu::noinline]] void* allocate(std::size_t bytes, std::size_t alignment) {
   ++allocations;
   void* block = std::aligned_alloc(alignment, ((bytes / alignment) + 1) * alignment);
   if (block == nullptr) throw std::bad_alloc();

@@ -46,6 +46,20 @@ class exact_accumulator {
     count(1);
   }
 
+ /// Calls `visit(value, position)` with 32-bit terms that `add_units` could add up to the finite
+  /// part of this sum. Returns the infinities that it has met.
+  template <class Visit>
+  std::uint32_t for_each_limb(const Visit& visit) const {
+    auto limbs = limbs_;
+    detail::carry_limbs(limbs.data(), 0, limb_count - 1);
+    const int sign = limbs.back() < 0 ? -1 : 1;
+    detail::carry_limbs(limbs.data(), 0, limb_count - 1, sign);
+    for (int k = 0; k < limb_count; ++k) {
+      if (limbs.data()[k] != 0) visit(sign * limbs.data()[k], k * detail::limb_bits);
+    }
+    return infinities_;
+  }
+
  private:
   /// 2098 bits for a double, and 63 more for their count.
   static constexpr int limb_count = 68;

@@ -1,0 +1,46 @@
+# Grouped aggregates. A parent project compiles them only if it links them.
+find_path(SHEAF_XXHASH_DIR xxhash.h REQUIRED DOC "The folder of xxHash's header")
+
+add_library(sheaf_query
+  src/columns/column_chunk.cpp
+  src/columns/column_view.cpp
+  src/columns/data_type.cpp
+  src/columns/export.cpp
+  src/columns/load.cpp
+  src/columns/reject.cpp
+  src/columns/source.cpp
+  src/columns/table.cpp
+  src/columns/vec.cpp
+  src/query/cpu/evaluator.cpp
+  src/query/cpu/scan.cpp
+  src/query/cpu/whole_ops.cpp
+  src/query/expr.cpp
+  src/query/plan/builder.cpp
+  src/query/plan/lowering.cpp
+  src/query/plan/plan.cpp
+  src/query/plan/program.cpp
+  src/query/query.cpp
+  src/query/state/cells.cpp
+  src/query/state/exact_sums.cpp
+  src/query/state/extremes.cpp
+  src/query/state/finish.cpp
+  src/query/state/group_index.cpp
+  src/query/state/key_coder.cpp
+  src/query/state/key_order.cpp
+  src/query/state/make_table.cpp
+  src/query/state/memory.cpp
+  src/query/state/query_state.cpp
+  src/query/state/rounding.cpp
+  src/query/state/transport.cpp
+  src/query/state/wire.cpp)
+target_link_libraries(sheaf_query PUBLIC sheaf_relaxed PRIVATE Boost::headers ${fmt_target})
+target_include_directories(sheaf_query SYSTEM PRIVATE ${SHEAF_XXHASH_DIR})
+target_compile_definitions(sheaf_query PRIVATE SHEAF_VERSION="${PROJECT_VERSION}")
+target_compile_options(sheaf_query PRIVATE ${own_flags} -fno-math-errno -fno-trapping-math)
+set_target_properties(sheaf_query PROPERTIES
+  POSITION_INDEPENDENT_CODE ON
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT SHEAF_INSTALL)
+  set_target_properties(sheaf_query PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()

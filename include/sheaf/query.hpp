@@ -1,0 +1,4 @@
+// Grouped aggregates over Arrow data and plain arrays. Link sheaf::query.
+#pragma once
+
+#include <sheaf/query/query.hpp>

@@ -1,0 +1,235 @@
+// The door from Python to the C++ library. sheaf/*.py gives it its shape.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+#include <sheaf/query.hpp>
+#include <sheaf/sheaf.hpp>
+
+#include <chrono>
+
+namespace {
+
+namespace nb = nanobind;
+using std::int64_t;
+
+using named_exprs = std::vector<std::pair<std::string, sheaf::expr>>;
+using vector_view = nb::ndarray<nb::ro, nb::ndim<1>, nb::device::cpu>;
+using bytes_view = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+sheaf::query make_query(const named_exprs& aggregates, const named_exprs& by,
+                        const std::optional<sheaf::expr>& where, bool sort) {
+  sheaf::query made{.where = where, .sort = sort};
+  for (const auto& [name, value] : aggregates) made.aggregates.emplace_back(name, value);
+  for (const auto& [name, value] : by) made.by.emplace_back(name, value);
+  return made;
+}
+
+/// Rows for one call, and the Python objects that hold their memory.
+struct input {
+  sheaf::source take() {
+    if (!rows) throw std::invalid_argument("sheaf: the input has been read already");
+    return *std::exchange(rows, std::nullopt);
+  }
+
+  std::optional<sheaf::source> rows;
+  nb::object owner;
+  std::vector<std::vector<std::string_view>> strings{};
+};
+
+template <class T>
+T* open_capsule(const nb::object& capsule, const char* name) {
+  void* const held = PyCapsule_GetPointer(capsule.ptr(), name);
+  if (held == nullptr) throw nb::python_error();
+  return static_cast<T*>(held);
+}
+
+/// Views of the str or bytes objects in a list, whose other items must be marked as null.
+std::vector<std::string_view> views_of(const nb::list& items) {
+  std::vector<std::string_view> views;
+  views.reserve(items.size());
+  for (const nb::handle item : items) {
+    views.push_back(nb::isinstance<nb::str>(item) ? nb::cast<std::string_view>(item) : std::string_view());
+  }
+  return views;
+}
+
+/// Each batch is a list of (name, format, values, validity).
+input from_arrays(const nb::list& batches) {
+  using array = std::tuple<std::string, std::string, nb::object, std::optional<bytes_view>>;
+  input made{std::nullopt, batches};
+  std::vector<std::vector<sheaf::column>> all;
+  for (const nb::handle batch : batches) {
+    std::vector<sheaf::column>& columns = all.emplace_back();
+    for (const auto& [name, format, values, validity] : nb::cast<std::vector<array>>(batch)) {
+      if (nb::isinstance<nb::list>(values)) {
+        columns.emplace_back(name, made.strings.emplace_back(views_of(nb::cast<nb::list>(values))));
+      } else {
+        const auto view = nb::cast<vector_view>(values, false);
+        sheaf::column& column = columns.emplace_back();
+        column.name = name;
+        column.format = format;
+        column.length = static_cast<int64_t>(view.shape(0));
+        column.data = view.data();
+        column.stride = view.stride(0) * static_cast<int64_t>(view.itemsize());
+      }
+      if (validity) columns.back().validity = validity->data();
+    }
+  }
+  made.rows.emplace(std::move(all));
+  return made;
+}
+
+/// Runs `work(cpu, options)` without the GIL, which it takes now and then to look for Ctrl-C.
+template <class Work>
+auto run(std::optional<int64_t> threads, int64_t memory_limit, bool hashed, const nb::object& progress,
+         const Work& work) {
+  using clock = std::chrono::steady_clock;
+  constexpr auto interval = std::chrono::milliseconds(50);
+  auto next_look = clock::now() + interval;
+  int64_t rows_read = 0;
+  const auto look = [&](int64_t rows) {
+    rows_read = rows;
+    if (clock::now() < next_look) return;
+    const nb::gil_scoped_acquire held;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    if (!progress.is_none()) progress(rows);
+    next_look = clock::now() + interval;
+  };
+  const sheaf::run_options options{memory_limit, look,
+                                   hashed ? sheaf::grouping::hashed : sheaf::grouping::automatic};
+  auto result = [&] {
+    const nb::gil_scoped_release released;
+    return work(sheaf::cpu{{.threads = threads}}, options);
+  }();
+  if (!progress.is_none() && rows_read > 0) progress(rows_read);
+  return result;
+}
+
+nb::capsule export_table(const sheaf::table& table) {
+  auto stream = std::make_unique<ArrowArrayStream>();
+  table.export_to(stream.get());
+  return {stream.release(), "arrow_array_stream", [](void* held) noexcept {
+            const std::unique_ptr<ArrowArrayStream> own(static_cast<ArrowArrayStream*>(held));
+            if (own->release != nullptr) own->release(own.get());
+          }};
+}
+
+void bind_expressions(nb::module_& core) {
+  nb::class_<sheaf::expr>(core, "Node").def("__str__", &sheaf::expr::to_string);
+  core.def("apply", &sheaf::detail::apply);
+  core.def("whole_literal", &sheaf::detail::whole_literal);
+  core.def("real_literal", [](double value) { return sheaf::expr(value); });
+  core.def("text_literal", [](const nb::bytes& bytes, std::string_view format) {
+    return sheaf::detail::text_literal(view_of(bytes), format);
+  });
+  core.def("decimal_literal", &sheaf::decimal);
+  nb::class_<sheaf::query>(core, "Query")
+      .def(nb::new_(&make_query), nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
+      .def("columns", &sheaf::query::columns);
+}
+
+void bind_inputs(nb::module_& core) {
+  const nb::class_<input> inputs(core, "Input");
+  core.def("from_stream", [](const nb::object& capsule) {
+    return input{open_capsule<ArrowArrayStream>(capsule, "arrow_array_stream"), capsule};
+  });
+  core.def("from_batch", [](const nb::object& schema, const nb::object& array) {
+    return input{sheaf::source(open_capsule<ArrowSchema>(schema, "arrow_schema"),
+                               open_capsule<ArrowArray>(array, "arrow_array")),
+                 array};
+  });
+  core.def("from_arrays", &from_arrays);
+}
+
+void bind_results(nb::module_& core) {
+  using sheaf::table;
+  nb::class_<table>(core, "Table")
+      .def("rows", &table::rows)
+      .def("names", &table::names)
+      .def("format", &table::format)
+      .def("floats", &table::values<double>)
+      .def("integers", &table::values<int64_t>)
+      .def("texts",
+           [](const table& self, std::string_view name) {
+             nb::list all;
+             for (const auto& text : self.values<std::string>(name)) {
+               text ? all.append(nb::bytes(text->data(), text->size())) : all.append(nb::none());
+             }
+             return all;
+           })
+      .def("to_bytes_for_display",
+           [](const table& self, int64_t rows) {
+             const std::string text = self.to_string(rows);
+             return nb::bytes(text.data(), text.size());
+           })
+      .def("export", &export_table);
+  nb::class_<sheaf::partial_result>(core, "Partial")
+      .def("to_bytes",
+           [](const sheaf::partial_result& self) {
+             const std::string bytes = (nb::gil_scoped_release(), self.to_bytes());
+             return nb::bytes(bytes.data(), bytes.size());
+           })
+      .def_static("from_bytes", [](const nb::bytes& bytes) {
+        const std::string_view view = view_of(bytes);
+        const nb::gil_scoped_release released;
+        return sheaf::partial_result::from_bytes(view);
+      });
+}
+
+struct settings {
+  std::optional<int64_t> threads;
+  int64_t memory_limit;
+  bool hashed;
+  nb::object progress;
+
+  template <class Work>
+  auto operator()(const Work& work) const {
+    return run(threads, memory_limit, hashed, progress, work);
+  }
+};
+
+void bind_calls(nb::module_& core) {
+  using options = const sheaf::run_options&;
+  nb::class_<settings>(core, "Settings")
+      .def(nb::init<std::optional<int64_t>, int64_t, bool, nb::object>(), nb::arg().none(), nb::arg(),
+           nb::arg(), nb::arg().none());
+  core.def("aggregate", [](input& rows, const sheaf::query& asked, const settings& with) {
+    return with([&](const sheaf::cpu& on, options given) { return aggregate(on, rows.take(), asked, given); });
+  });
+  core.def("partial", [](input& rows, const sheaf::query& asked, const settings& with) {
+    return with([&](const sheaf::cpu& on, options given) { return partial(on, rows.take(), asked, given); });
+  });
+  core.def("merge", [](const std::vector<sheaf::partial_result>& parts, const settings& with) {
+    return with([&](const sheaf::cpu&, options given) { return merge(parts, given); });
+  });
+  core.def("finish", [](const sheaf::partial_result& part, const settings& with) {
+    return with([&](const sheaf::cpu& on, options given) { return part.finish(on, given); });
+  });
+  core.def("explain", [](input& rows, const sheaf::query& asked) { return explain(rows.take(), asked); });
+  using doubles = nb::ndarray<const double, nb::any_contig, nb::device::cpu>;
+  core.def(
+      "sum_doubles",
+      [](const doubles& values, std::optional<int64_t> threads) {
+        const nb::gil_scoped_release released;
+        return sheaf::reduce(sheaf::cpu{{.threads = threads}}, std::span(values.data(), values.size()),
+                             sheaf::exact_sum<double>{});
+      },
+      nb::arg().noconvert(), nb::arg().none());
+}
+
+}  // namespace
+
+NB_MODULE(_core, core) {
+  const nb::exception<sheaf::memory_limit_error> limit(core, "MemoryLimitError", PyExc_MemoryError);
+  bind_expressions(core);
+  bind_inputs(core);
+  bind_results(core);
+  bind_calls(core);
+}

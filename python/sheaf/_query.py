@@ -1,0 +1,130 @@
+"""Grouped aggregates."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias, TypedDict, TYPE_CHECKING
+
+from . import _core
+from ._expr import Expr, col
+from ._inputs import to_input
+from ._result import Result
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Keys: TypeAlias = "str | Expr | Sequence[str | Expr] | Mapping[str, str | Expr] | None"
+
+
+class Options(TypedDict, total=False):
+    device: str
+    threads: int | None
+    memory_limit: int | None
+    progress: bool | Callable[[int], object]
+    strategy: Literal["automatic", "hashed"]
+
+
+def _show_progress(rows: int) -> None:
+    print(f"{rows:,} rows", end="\r", file=sys.stderr, flush=True)
+
+
+def settings(
+    device: str = "cpu",
+    threads: int | None = None,
+    memory_limit: int | None = None,
+    progress: bool | Callable[[int], object] = False,
+    strategy: str = "automatic",
+) -> _core.Settings:
+    if device != "cpu":
+        raise ValueError(f"sheaf: queries run only on the device 'cpu', not on {device!r}")
+    if strategy not in ("automatic", "hashed"):
+        raise ValueError(f"sheaf: the strategy is 'automatic' or 'hashed', not {strategy!r}")
+    limit = sys.maxsize if memory_limit is None else min(int(memory_limit), sys.maxsize)
+    report = _show_progress if progress is True else progress or None
+    return _core.Settings(threads, limit, strategy == "hashed", report)
+
+
+def _node(what: str, value: object) -> _core.Node:
+    if not isinstance(value, Expr):
+        raise TypeError(f"sheaf: {what} must be an expression, such as col('x').sum(), not {value!r}")
+    return value.node
+
+
+def _query(aggregates: Mapping[str, Expr], by: Keys, where: Expr | None, sort: bool) -> _core.Query:
+    if not isinstance(aggregates, Mapping):
+        raise TypeError("sheaf: the aggregates must be a dict from names to expressions")
+    if isinstance(by, Mapping):
+        keys = list(by.items())
+    else:
+        listed = [] if by is None else [by] if isinstance(by, str | Expr) else by
+        keys = [(str(key), key) for key in listed]
+    return _core.Query(
+        [(name, _node(f"the aggregate {name!r}", value)) for name, value in aggregates.items()],
+        [(name, (key if isinstance(key, Expr) else col(key)).node) for name, key in keys],
+        None if where is None else _node("where", where),
+        bool(sort),
+    )
+
+
+class Partial:
+    """A query's groups over some rows. It can be pickled for transport, but not for storage."""
+
+    def __init__(self, state: _core.Partial | bytes) -> None:
+        self._state = _core.Partial.from_bytes(state) if isinstance(state, bytes) else state
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Partial, (self._state.to_bytes(),)
+
+    def finish(self, **options: Unpack[Options]) -> Result:
+        return Result(_core.finish(self._state, settings(**options)))
+
+
+def aggregate(
+    table: Any,
+    aggregates: Mapping[str, Expr],
+    by: Keys = None,
+    where: Expr | None = None,
+    *,
+    sort: bool = True,
+    **options: Unpack[Options],
+) -> Result:
+    """Reads a table once, and gives each group's true aggregates, rounded once.
+
+    `table` is of pyarrow, Polars, pandas or DuckDB, any Arrow stream, or a dict of arrays.
+    `progress` is True, or a function of the rows read so far. `memory_limit` is in bytes.
+    """
+    query = _query(aggregates, by, where, sort)
+    return Result(_core.aggregate(to_input(table, query.columns()), query, settings(**options)))
+
+
+def partial(
+    table: Any,
+    aggregates: Mapping[str, Expr],
+    by: Keys = None,
+    where: Expr | None = None,
+    *,
+    sort: bool = True,
+    **options: Unpack[Options],
+) -> Partial:
+    """The same as `aggregate`, up to a state that can be merged with those of other rows."""
+    query = _query(aggregates, by, where, sort)
+    return Partial(_core.partial(to_input(table, query.columns()), query, settings(**options)))
+
+
+def merge(parts: Iterable[Partial], **options: Unpack[Options]) -> Partial:
+    """Its `finish` has the bits of one pass over all the parts' rows."""
+    return Partial(_core.merge([part._state for part in parts], settings(**options)))
+
+
+def explain(
+    table: Any,
+    aggregates: Mapping[str, Expr],
+    by: Keys = None,
+    where: Expr | None = None,
+    *,
+    sort: bool = True,
+) -> str:
+    """The plan, as text. A stream that can be read only once is used up."""
+    query = _query(aggregates, by, where, sort)
+    return _core.explain(to_input(table, query.columns()), query)

@@ -1,0 +1,92 @@
+"""The table that a query gives."""
+
+import datetime as dt
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+from . import _core
+from ._expr import EPOCH
+
+_MICROSECONDS = {"s": (10**6, 1), "m": (1000, 1), "u": (1, 1), "n": (1, 1000)}
+
+
+def _from_ticks(arrow_format: str) -> Callable[[int], object]:
+    if arrow_format == "b":
+        return bool
+    if not arrow_format.startswith("t"):
+        return int
+    times, per = _MICROSECONDS.get(arrow_format[2], (86_400 * 10**6, 1))
+
+    def elapsed(ticks: int) -> dt.timedelta:
+        return dt.timedelta(microseconds=ticks * times // per)
+
+    if arrow_format[1] == "D":
+        return elapsed
+    if arrow_format[1] == "d":
+        return lambda ticks: (EPOCH + elapsed(ticks)).date()
+    epoch = EPOCH.replace(tzinfo=dt.timezone.utc if arrow_format[4:] else None)
+    return lambda ticks: epoch + elapsed(ticks)
+
+
+def _from_text(arrow_format: str) -> Callable[[bytes], object] | None:
+    if arrow_format.startswith("d:"):
+        return lambda text: Decimal(text.decode())
+    readers: dict[str, Callable[[bytes], object]] = {"u": bytes.decode, "z": bytes, "L": int}
+    return readers.get(arrow_format)
+
+
+class Result:
+    """Keys, and then aggregates. Any Arrow consumer reads it without a copy."""
+
+    def __init__(self, table: _core.Table) -> None:
+        self._table = table
+
+    @property
+    def columns(self) -> list[str]:
+        return self._table.names()
+
+    def __len__(self) -> int:
+        return self._table.rows()
+
+    def __repr__(self) -> str:
+        return self._table.to_bytes_for_display(20).decode(errors="replace")
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._table.export()
+
+    def __getitem__(self, name: str) -> list[Any]:
+        """A column as Python values. Times are cut to microseconds, and zoned ones are in UTC."""
+        arrow_format = self._table.format(name)
+        if arrow_format in ("f", "g"):
+            return self._table.floats(name)
+        if parse := _from_text(arrow_format):
+            return [None if text is None else parse(text) for text in self._table.texts(name)]
+        convert = _from_ticks(arrow_format)
+        return [None if ticks is None else convert(ticks) for ticks in self._table.integers(name)]
+
+    def to_pydict(self) -> dict[str, list[Any]]:
+        return {name: self[name] for name in self.columns}
+
+    def to_arrow(self) -> Any:
+        import pyarrow
+
+        return pyarrow.table(self)
+
+    def to_numpy(self) -> dict[str, Any]:
+        """A dict of arrays, by pyarrow's rules."""
+        table = self.to_arrow()
+        return {name: table[name].to_numpy() for name in self.columns}
+
+    def to_pandas(self) -> Any:
+        return self.to_arrow().to_pandas()
+
+    def to_polars(self) -> Any:
+        import polars
+
+        return polars.DataFrame(self)
+
+    def to_duckdb(self) -> Any:
+        import duckdb
+
+        return duckdb.from_arrow(self.to_arrow())

@@ -1,0 +1,98 @@
+#include "column_view.hpp"
+
+#include "reject.hpp"
+
+namespace sheaf::detail {
+namespace {
+
+layout layout_of(std::string_view format) {
+  if (format == "n") return layout::nothing;
+  if (format == "b") return layout::bits;
+  if (format == "u" || format == "z") return layout::offsets;
+  if (format == "U" || format == "Z") return layout::large_offsets;
+  if (format == "vu" || format == "vz") return layout::views;
+  if (format == "bool") return layout::bool_bytes;
+  if (format == "string") return layout::std_strings;
+  return format == "string_view" ? layout::std_string_views : layout::fixed;
+}
+
+data_type readable_type(const std::string& name, std::string_view format) {
+  const std::optional<data_type> type = data_type::from_format(format);
+  if (!type)
+    reject("column '{}' has the type {}, which isn't supported", name, unsupported_name(format));
+  return *type;
+}
+
+std::string_view arrow_format(const std::string& name, const ArrowSchema& schema) {
+  if (schema.format == nullptr || layout_of(schema.format) > layout::views) {
+    reject("column '{}' has no valid Arrow format", name);
+  }
+  return schema.format;
+}
+
+}  // namespace
+
+field::field(std::string column_name, std::string_view format)
+    : name(std::move(column_name)), stored(readable_type(name, format)), form(layout_of(format)) {}
+
+field::field(std::string column_name, const ArrowSchema& schema)  // NOLINT(misc-no-recursion)
+    : field(column_name, arrow_format(column_name, schema)) {
+  if (schema.dictionary == nullptr) return;
+  if (stored.is != kind::integer || schema.dictionary->dictionary != nullptr) {
+    reject("column '{}' is a dictionary of dictionaries, or has indices that aren't integers",
+           name);
+  }
+  dictionary = std::make_shared<field>(name, *schema.dictionary);
+}
+
+void column_view::malformed(std::string_view what) const {
+  reject("column '{}' is malformed: {}", field_->name, what);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+column_view::column_view(const field& of, const ArrowArray& array, std::int64_t skipped,
+                         std::int64_t rows)
+    : field_(&of), length_(rows), stride_(of.stored.bytes) {
+  constexpr std::int64_t most_rows = std::int64_t{1} << 56;
+  if (array.offset < 0 || array.offset > most_rows || rows < 0 || array.length > most_rows ||
+      array.length < skipped + rows) {
+    malformed(fmt::format("it has offset {} and length {}, but {} rows are needed", array.offset,
+                          array.length, skipped + rows));
+  }
+  offset_ = array.offset + skipped;
+  if (of.form == layout::nothing || rows == 0) return;
+
+  const bool strings = of.stored.held() == held_as::text;
+  const std::int64_t needed = strings ? 3 : 2;
+  if (array.buffers == nullptr || array.n_buffers < needed ||
+      (array.n_buffers > needed && of.form != layout::views)) {
+    malformed(fmt::format("it has {} buffers", array.n_buffers));
+  }
+  if (array.null_count != 0) validity_ = static_cast<const std::uint8_t*>(array.buffers[0]);
+  values_ = static_cast<const std::byte*>(array.buffers[1]);
+  heaps_ = {array.buffers + 2, static_cast<std::size_t>(array.n_buffers - 2)};
+  if (values_ == nullptr || (array.null_count > 0 && validity_ == nullptr) ||
+      (heaps_.size() > 1 && heaps_.back() == nullptr)) {
+    malformed("a buffer is missing");
+  }
+  if (of.dictionary) {
+    if (array.dictionary == nullptr) malformed("its dictionary is missing");
+    dictionary_ = std::make_shared<column_view>(*of.dictionary, *array.dictionary, 0,
+                                                array.dictionary->length);
+  }
+}
+
+column_view::column_view(const field& of, const column& plain)
+    : field_(&of),
+      length_(plain.length),
+      validity_(plain.validity),
+      values_(static_cast<const std::byte*>(plain.data)),
+      stride_(plain.stride) {
+  if (of.form >= layout::offsets && of.form <= layout::views)
+    malformed("its format has no fixed width");
+  if (length_ < 0 || (length_ > 0 && values_ == nullptr && of.form != layout::nothing)) {
+    malformed("it has no data, or a negative length");
+  }
+}
+
+}  // namespace sheaf::detail

@@ -1,0 +1,165 @@
+#include <sheaf/columns/source.hpp>
+
+#include <system_error>
+
+#include "batch_reader.hpp"
+#include "reject.hpp"
+
+namespace sheaf {
+namespace detail {
+namespace {
+
+/// Owns one of Arrow's structs.
+template <class T>
+struct owned : T {
+  owned() : T{} {}
+  /// Moves it here, and leaves it marked as released.
+  explicit owned(T* from) : T(from != nullptr ? *from : T{}) {
+    if (from != nullptr) from->release = nullptr;
+  }
+  owned(const owned&) = delete;
+  owned& operator=(const owned&) = delete;
+  ~owned() {
+    if (this->release != nullptr) this->release(this);
+  }
+};
+
+class arrow_reader final : public batch_reader {
+ public:
+  explicit arrow_reader(ArrowArrayStream* stream) : stream_(stream) {
+    if (stream_.release == nullptr) reject("the Arrow stream is null, or has been released");
+    check(stream_.get_schema(&stream_, &schema_));
+    read_names();
+  }
+
+  arrow_reader(ArrowSchema* schema, ArrowArray* only)
+      : schema_(schema), only_(std::make_shared<owned<ArrowArray>>(only)) {
+    if (only_->release == nullptr) reject("the Arrow array is null, or has been released");
+    read_names();
+  }
+
+  std::optional<batch> next(std::span<const wanted_column> wanted) override {
+    std::shared_ptr<owned<ArrowArray>> array = std::exchange(only_, nullptr);
+    if (stream_.release != nullptr) {
+      array = std::make_shared<owned<ArrowArray>>();
+      check(stream_.get_next(&stream_, array.get()));
+    }
+    if (!array || array->release == nullptr) return std::nullopt;
+    check_batch(*array);
+
+    batch made{array->length, {}, array};
+    for (const wanted_column& one : wanted) {
+      const ArrowArray* const child = array->children[one.place];
+      if (child == nullptr) reject("a batch lacks its column '{}'", one.described.name);
+      made.columns.emplace_back(one.described, *child, array->offset, array->length);
+    }
+    return made;
+  }
+
+ private:
+  field describe(std::size_t place) const override {
+    return {names_[place], *schema_.children[place]};
+  }
+
+  void check(int status) {
+    if (status == 0) return;
+    const char* const words = stream_.get_last_error(&stream_);
+    reject<std::runtime_error>("the input stream failed: {}",
+                               words != nullptr ? words : std::generic_category().message(status));
+  }
+
+  void read_names() {
+    if (schema_.release == nullptr || schema_.format == nullptr ||
+        std::string_view(schema_.format) != "+s") {
+      reject("the input must be a table of named columns, which Arrow gives the format '+s'");
+    }
+    for (std::int64_t k = 0; k < schema_.n_children; ++k) {
+      const ArrowSchema* const child = schema_.children != nullptr ? schema_.children[k] : nullptr;
+      if (child == nullptr) reject("the Arrow schema lacks its column {}", k);
+      names_.emplace_back(child->name != nullptr ? child->name : "");
+    }
+  }
+
+  void check_batch(const ArrowArray& array) const {
+    if (array.n_children != schema_.n_children ||
+        (array.n_children > 0 && array.children == nullptr)) {
+      reject("a batch has {} columns, but its schema has {}", array.n_children, schema_.n_children);
+    }
+    if (array.length < 0 || array.offset < 0 || array.length > INT64_MAX - array.offset) {
+      reject("a batch has offset {} and length {}", array.offset, array.length);
+    }
+    const bool has_bits =
+        array.n_buffers > 0 && array.buffers != nullptr && array.buffers[0] != nullptr;
+    for (std::int64_t row = 0; has_bits && array.null_count != 0 && row < array.length; ++row) {
+      const std::int64_t at = array.offset + row;
+      if (((static_cast<const std::uint8_t*>(array.buffers[0])[at / 8] >> (at % 8)) & 1) == 0) {
+        reject("row {} of a batch is null as a whole, which a table's can't be", row);
+      }
+    }
+  }
+
+  owned<ArrowArrayStream> stream_;
+  owned<ArrowSchema> schema_;
+  std::shared_ptr<owned<ArrowArray>> only_;
+};
+
+class memory_reader final : public batch_reader {
+ public:
+  explicit memory_reader(std::vector<std::vector<column>> batches) : batches_(std::move(batches)) {
+    if (batches_.empty()) batches_.emplace_back();
+    for (const column& one : batches_.front()) names_.push_back(one.name);
+    for (const std::vector<column>& columns : batches_) {
+      const auto alike = [](const column& a, const column& b) {
+        return a.name == b.name && a.format == b.format;
+      };
+      if (!std::ranges::equal(columns, batches_.front(), alike)) {
+        reject("all batches must have the same columns");
+      }
+      for (const column& one : columns) {
+        if (one.length == columns.front().length) continue;
+        reject("column '{}' has {} rows, but '{}' has {}", one.name, one.length,
+               columns.front().name, columns.front().length);
+      }
+    }
+  }
+
+  std::optional<batch> next(std::span<const wanted_column> wanted) override {
+    if (read_ == batches_.size()) return std::nullopt;
+    const std::vector<column>& columns = batches_[read_++];
+    batch made{columns.empty() ? 0 : columns.front().length, {}, nullptr};
+    for (const wanted_column& one : wanted)
+      made.columns.emplace_back(one.described, columns[one.place]);
+    return made;
+  }
+
+ private:
+  field describe(std::size_t place) const override {
+    return {names_[place], batches_.front()[place].format};
+  }
+
+  std::vector<std::vector<column>> batches_;
+  std::size_t read_ = 0;
+};
+
+}  // namespace
+
+wanted_column batch_reader::find(std::string_view name) const {
+  const std::size_t place = find_column(names_, name);
+  return {place, describe(place)};
+}
+
+}  // namespace detail
+
+source::source(ArrowArrayStream* stream)
+    : reader_(std::make_unique<detail::arrow_reader>(stream)) {}
+source::source(ArrowSchema* schema, ArrowArray* batch)
+    : reader_(std::make_unique<detail::arrow_reader>(schema, batch)) {}
+source::source(std::vector<column> columns)
+    : source(std::vector<std::vector<column>>{std::move(columns)}) {}
+source::source(std::vector<std::vector<column>> batches)
+    : reader_(std::make_unique<detail::memory_reader>(std::move(batches))) {}
+source::source(source&&) noexcept = default;
+source& source::operator=(source&&) noexcept = default;
+source::~source() = default;
+
+}  // namespace sheaf

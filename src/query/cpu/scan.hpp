@@ -1,0 +1,20 @@
+#pragma once
+
+#include "../../columns/batch_reader.hpp"
+#include "../state/query_state.hpp"
+
+namespace sheaf::detail {
+
+/// A plan, and where its columns are in a source.
+struct bound_plan {
+  bound_plan(const batch_reader& reader, const query& asked);
+
+  std::vector<wanted_column> columns;
+  std::shared_ptr<const plan> planned;
+};
+
+/// Reads all rows, and returns their groups, sealed.
+std::shared_ptr<query_state> scan_rows(const cpu& on, batch_reader& reader, const bound_plan& bound,
+                                       const run_options& options, const std::shared_ptr<budget>& account);
+
+}  // namespace sheaf::detail

@@ -1,0 +1,112 @@
+// Where the operands' bounds show that nothing can overflow, a plain loop over 64-bit vectors does
+// the work. Else each row is computed in 128 bits, and checked.
+#include <cmath>
+
+#include "../../columns/calendar.hpp"
+#include "../../columns/reject.hpp"
+#include "evaluator.hpp"
+
+namespace sheaf::detail {
+namespace {
+
+template <class Operation>
+bool try_narrow(const step& one, const operands& in, vec& out, Operation operation) {
+  const vec& a = *in.a;
+  const vec& b = *in.b;
+  if (a.is_broad() || b.is_broad()) return false;
+  const auto [low, high] =
+      std::minmax({operation(wide{a.low}, wide{b.low}), operation(wide{a.low}, wide{b.high}),
+                   operation(wide{a.high}, wide{b.low}), operation(wide{a.high}, wide{b.high})});
+  if (low < std::max<wide>(one.type.least, INT64_MIN) || high > std::min<wide>(one.type.most, INT64_MAX)) {
+    return false;
+  }
+  out.compute([=, to = out.write<std::int64_t>(), x = a.narrow(), y = b.narrow(), n = in.count] {
+    SHEAF_INDEPENDENT
+    for (int j = 0; j < n; ++j) to[j] = operation(x[j], y[j]);
+  });
+  out.low = static_cast<std::int64_t>(low);
+  out.high = static_cast<std::int64_t>(high);
+  out.clear_nulls(held_as::whole, in.count);
+  return true;
+}
+
+/// `row(j, result)` returns false if the result doesn't fit 128 bits.
+template <class Row>
+void checked(const step& one, const operands& in, vec& out, const Row& row) {
+  wide* const to = out.write<wide>();
+  for (int j = 0; j < in.count; ++j) {
+    to[j] = 0;
+    if (!out.is_valid(j) || (in.guard != nullptr && in.guard->narrow()[j] == 0)) continue;
+    if (!row(j, to[j]) || to[j] < one.type.least || to[j] > one.type.most) {
+      reject<std::overflow_error>("a value of {} does not fit {}", one.origin->to_string(), one.type.name());
+    }
+  }
+  out.try_narrowing(in.count);
+}
+
+template <class T>
+T divide(op does, T a, T b) {
+  if (does == op::truncating_divide) return a / b;
+  const T quotient = floor_quotient(a, b);
+  return does == op::modulo ? (a % b) + (quotient != a / b ? b : 0) : quotient;
+}
+
+/// A divisor of 0 gives null.
+void divide_all(const step& one, const operands& in, vec& out) {
+  const vec& a = *in.a;
+  const vec& b = *in.b;
+  if (b.is_broad() || (b.low <= 0 && b.high >= 0)) {
+    const std::uint8_t* const before = out.valid;
+    std::uint8_t* const valid = out.write_validity();
+    for (int j = 0; j < in.count; ++j) {
+      valid[j] = b.whole_at(j) != 0 && (before == nullptr || before[j] != 0) ? 1 : 0;
+    }
+  }
+  const bool narrow = !a.is_broad() && !b.is_broad() && a.low > INT64_MIN;
+  checked(one, in, out, [&](int j, wide& result) {
+    result = narrow ? divide(one.does, a.narrow()[j], b.narrow()[j])
+                    : divide(one.does, a.whole_at(j), b.whole_at(j));
+    return true;
+  });
+}
+
+}  // namespace
+
+void compute_whole(const step& one, const operands& in, vec& out) {
+  const vec& a = *in.a;
+  const auto with = [&](auto fast, auto slow) {
+    if (try_narrow(one, in, out, fast)) return;
+    checked(one, in, out, [&](int j, wide& result) { return !slow(a.whole_at(j), in.b->whole_at(j), &result); });
+  };
+  switch (one.does) {
+    case op::add:
+      return with(std::plus<>{}, [](wide x, wide y, wide* z) { return __builtin_add_overflow(x, y, z); });
+    case op::subtract:
+      return with(std::minus<>{}, [](wide x, wide y, wide* z) { return __builtin_sub_overflow(x, y, z); });
+    case op::multiply:
+      return with(std::multiplies<>{}, [](wide x, wide y, wide* z) { return __builtin_mul_overflow(x, y, z); });
+    case op::retype:
+      if (!a.is_broad() && a.low >= one.type.least && a.high <= one.type.most) return out.borrow(a);
+      return checked(one, in, out, [&](int j, wide& result) {
+        result = a.whole_at(j);
+        return true;
+      });
+    case op::to_whole:
+      return checked(one, in, out, [&](int j, wide& result) {
+        const double x = a.values<double>()[j];
+        if (std::abs(x) < 0x1p100) result = static_cast<wide>(x);
+        return std::abs(x) < 0x1p100;
+      });
+    case op::year:
+    case op::month:
+      return checked(one, in, out, [&](int j, wide& result) {
+        const civil_date date(a.narrow()[j]);
+        result = one.does == op::year ? date.year : date.month;
+        return true;
+      });
+    default:
+      return divide_all(one, in, out);
+  }
+}
+
+}  // namespace sheaf::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <sheaf/query/expr.hpp>
+
+#include "../columns/data_type.hpp"
+
+namespace sheaf::detail {
+
+/// A value of any type, in the member that its type uses.
+struct scalar {
+  wide whole = 0;
+  double real = 0;
+  std::string bytes{};
+  bool null = false;
+};
+
+struct expr_node {
+  bool is_literal() const { return operation == "literal"; }
+
+  std::string operation;
+  std::vector<expr> operands{};
+  /// A column's name, or the type of a cast.
+  std::string argument{};
+  bool aggregates = false;
+  int depth = 1;
+  data_type type{};
+  scalar value{};
+};
+
+expr make_literal(data_type type, scalar value);
+std::string to_string(const data_type& type, const scalar& value);
+
+}  // namespace sheaf::detail

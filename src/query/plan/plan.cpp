@@ -1,0 +1,177 @@
+#include "plan.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "../../columns/reject.hpp"
+#include "lowering.hpp"
+
+namespace sheaf::detail {
+namespace {
+
+using keeps = cell_plan::keeps;
+using gives = aggregate_plan::gives;
+
+template <class T>
+int place_of(std::vector<T>& list, const T& wanted) {
+  const auto found = std::ranges::find(list, wanted);
+  if (found != list.end()) return static_cast<int>(found - list.begin());
+  list.push_back(wanted);
+  return static_cast<int>(list.size()) - 1;
+}
+
+/// Lowers aggregates to cells.
+class aggregate_planner {
+ public:
+  aggregate_planner(lowering& rows, std::vector<cell_plan>& cells)
+      : rows_(rows), build_(rows.build), cells_(cells) {}
+
+  aggregate_plan operator()(const expr& of) {
+    const std::string_view name = of.node().operation;
+    if (name == "count_rows") return {gives::count, type_of("l")};
+    const std::vector<expr>& operands = of.node().operands;
+    const int a = rows_.lower(operands[0]);
+    const int b = name == "cov" || name == "corr" ? rows_.lower(operands[1]) : a;
+    build_.origin = of;
+    aggregate_plan made = operands.size() > 1 ? second_moment(of, a, b) : of_one(name, a);
+    made.origin = of;
+    return made;
+  }
+
+ private:
+  int cell(keeps what, int a, int b = no_step) { return place_of(cells_, {what, a, b}); }
+
+  void expect_number(int a) const {
+    const data_type& type = build_.type(a);
+    if (!type.is_number() && type.is != kind::boolean && type.is != kind::null) build_.mismatch(a);
+  }
+
+  aggregate_plan of_one(std::string_view name, int a) {
+    const data_type type = build_.type(a);
+    if (name == "n_unique") return {gives::distinct, type_of("l"), no_step, {cell(keeps::distinct, a)}};
+    if (name == "count") return {gives::count, type_of("l"), cell(keeps::nulls, a)};
+    if (name == "sum" || name == "mean") {
+      if (name == "mean" || type.is != kind::duration) expect_number(a);
+      return {name == "sum" ? gives::sum : gives::mean, name == "sum" ? sum_type(type) : type_of("g"),
+              cell(keeps::nulls, a), {cell(keeps::sum, a)}, 0, type.scale};
+    }
+    if (name == "any" || name == "all") a = build_.boolean(a);
+    if (name.starts_with("nan") && type.is == kind::real) a = build_.only_if(build_.compare(op::equal, a, a), a);
+    const keeps side = name.ends_with("min") || name == "all" ? keeps::least : keeps::greatest;
+    return {gives::extreme, build_.type(a), cell(keeps::nulls, a), {cell(side, a)}};
+  }
+
+  static data_type sum_type(const data_type& of) {
+    if (of.is == kind::duration) return of;
+    if (of.is == kind::decimal) return data_type::decimal(of.scale);
+    if (of.is == kind::real) return type_of("g");
+    return type_of(of.is == kind::integer && of.least == 0 ? "L" : "l");
+  }
+
+  aggregate_plan second_moment(const expr& of, int a, int b) {
+    const std::string_view name = of.node().operation;
+    expect_number(a);
+    expect_number(b);
+    // Only rows that have both values count.
+    const int x = a == b ? a : build_.only_if(build_.negation(build_.is_null(b)), a);
+    const int y = a == b ? a : build_.only_if(build_.negation(build_.is_null(a)), b);
+    aggregate_plan made{name == "std" ? gives::deviation : gives::covariance, type_of("g"),
+                        cell(keeps::nulls, x),
+                        {cell(keeps::sum, x), cell(keeps::sum, y), cell(keeps::products, x, y)}};
+    made.scale = build_.type(x).scale + build_.type(y).scale;
+    if (name == "corr") {
+      made.what = gives::correlation;
+      made.cells.insert(made.cells.end(), {cell(keeps::products, x, x), cell(keeps::products, y, y)});
+      made.ddof = 1;
+      return made;
+    }
+    const expr_node& ddof = of.node().operands.back().node();
+    if (!ddof.is_literal() || ddof.type.format != "l" || ddof.value.whole < 0) {
+      reject("in {}, ddof must be an integer of 0 or more", of.to_string());
+    }
+    made.ddof = static_cast<std::int64_t>(ddof.value.whole);
+    return made;
+  }
+
+  lowering& rows_;
+  builder& build_;
+  std::vector<cell_plan>& cells_;
+};
+
+void check_names(const query& asked) {
+  if (asked.by.size() > plan::most_keys) reject("{} keys are more than {}", asked.by.size(), plan::most_keys);
+  if (asked.by.empty() && asked.aggregates.empty()) reject("a query needs a key or an aggregate");
+  std::set<std::string_view> names;
+  for (const auto* list : {&asked.by, &asked.aggregates}) {
+    for (const named_expr& one : *list) {
+      if (!names.insert(one.name).second) reject("two columns of the result are named '{}'", one.name);
+      if (one.name.find('\0') != std::string::npos) reject("a name in the result has a zero byte");
+    }
+  }
+}
+
+}  // namespace
+
+plan::plan(query question, const std::function<data_type(const std::string&)>& type_of_column)
+    : asked(std::move(question)) {
+  check_names(asked);
+  const auto reading_columns = [&](program& steps) {
+    return lowering(steps, [&](const expr& leaf) {
+      if (leaf.node().aggregates) {
+        reject("{} can't be part of a key, a filter or another aggregate", leaf.to_string());
+      }
+      const int place = place_of(columns, leaf.node().argument);
+      if (columns.size() > column_types.size()) column_types.push_back(type_of_column(columns.back()));
+      return builder(steps).input(place, column_types[place]);
+    });
+  };
+  if (asked.where) {
+    lowering condition = reading_columns(filter);
+    const int value = condition.lower(*asked.where);
+    if (filter[value].type.is > kind::boolean) {
+      reject("the filter {} gives {}, not bool", asked.where->to_string(), filter[value].type.name());
+    }
+    keep = value;
+  }
+
+  lowering of_rows = reading_columns(rows);
+  for (const named_expr& key : asked.by) keys.push_back(of_rows.lower(key.value));
+  aggregate_planner plan_aggregate(of_rows, cells);
+  lowering of_groups(results, [&](const expr& leaf) {
+    if (!leaf.node().aggregates) {
+      reject("the column '{}' must be inside an aggregate, such as sum()", leaf.node().argument);
+    }
+    aggregates.push_back(plan_aggregate(leaf));
+    return builder(results).input(static_cast<int>(aggregates.size()) - 1, aggregates.back().type);
+  });
+  for (const named_expr& output : asked.aggregates) outputs.push_back(of_groups.lower(output.value));
+}
+
+std::string plan::describe() const {
+  std::vector<std::string> quoted;
+  for (const std::string& name : columns) quoted.push_back(fmt::format("column {:?}", name));
+  std::string text;
+  if (keep != no_step) text += fmt::format("Filter, keeping ${}\n{}", keep, filter.describe(quoted));
+  text += "Rows\n" + rows.describe(quoted) + "Groups\n";
+  for (std::size_t k = 0; k < keys.size(); ++k) {
+    text += fmt::format("  key {:?} = ${}\n", asked.by[k].name, keys[k]);
+  }
+  text += "  count of rows\n";
+  constexpr std::array cell_names{"count of nulls", "exact sum", "exact sum of products",
+                                  "least",          "greatest",  "distinct values"};
+  for (const cell_plan& cell : cells) {
+    text += fmt::format("  {} of ${}{}\n", cell_names.at(static_cast<std::size_t>(cell.what)), cell.a,
+                        cell.b != no_step ? fmt::format(" and ${}", cell.b) : "");
+  }
+  std::vector<std::string> made;
+  for (const aggregate_plan& one : aggregates) made.push_back(one.origin ? one.origin->to_string() : "count_rows()");
+  text += fmt::format("Results, {}\n{}", asked.sort ? "sorted by key" : "in any order", results.describe(made));
+  for (std::size_t k = 0; k < outputs.size(); ++k) {
+    text += fmt::format("  {:?} = ${}\n", asked.aggregates[k].name, outputs[k]);
+  }
+  return text;
+}
+
+}  // namespace sheaf::detail

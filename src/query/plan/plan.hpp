@@ -1,0 +1,60 @@
+// A query, checked against its columns' types and lowered: rows to vectors, vectors to cells, and
+// cells to results.
+#pragma once
+
+#include <sheaf/query/query.hpp>
+
+#include "program.hpp"
+
+namespace sheaf::detail {
+
+/// What each group keeps. Aggregates share cells, and all share the count of rows.
+struct cell_plan {
+  enum class keeps : std::uint8_t { nulls, sum, products, least, greatest, distinct };
+  bool operator==(const cell_plan&) const = default;
+
+  keeps what;
+  int a;
+  int b = no_step;
+};
+
+struct aggregate_plan {
+  enum class gives : std::uint8_t { count, sum, mean, extreme, distinct, covariance, deviation, correlation };
+
+  gives what;
+  data_type type;
+  /// The cell that counts the input's nulls, unless it has none.
+  int nulls = no_step;
+  /// For a covariance, the sums of x, y and xy, and for a correlation also those of xx and yy.
+  std::vector<int> cells{};
+  std::int64_t ddof = 0;
+  /// The decimal digits after the point, in a sum's or a product's whole numbers.
+  int scale = 0;
+  std::optional<expr> origin{};
+};
+
+struct plan {
+  static constexpr std::size_t most_keys = 64;
+
+  /// `type_of_column` is asked once for each column that is read, in order.
+  plan(query question, const std::function<data_type(const std::string&)>& type_of_column);
+
+  std::string describe() const;
+
+  query asked;
+  std::vector<std::string> columns;
+  std::vector<data_type> column_types;
+  /// Runs on all rows, and its last step keeps some. Empty without a `where`.
+  program filter;
+  int keep = no_step;
+  /// Runs on the rows that are kept.
+  program rows;
+  std::vector<int> keys;
+  std::vector<cell_plan> cells;
+  std::vector<aggregate_plan> aggregates;
+  /// Runs on groups, and its inputs are the aggregates.
+  program results;
+  std::vector<int> outputs;
+};
+
+}  // namespace sheaf::detail

@@ -1,0 +1,46 @@
+#include "wire.hpp"
+
+namespace sheaf::detail {
+namespace {
+
+enum : std::uint8_t { null_row, short_row, long_row };
+
+}  // namespace
+
+void wire_writer::put_vector(held_as held, const vec& from, int count) {
+  for (int j = 0; j < count; ++j) {
+    if (!from.is_valid(j)) {
+      put(null_row);
+    } else if (held == held_as::text) {
+      put(long_row);
+      put_text(from.values<text>()[j].view());
+    } else if (held == held_as::real) {
+      put(short_row);
+      put(from.values<double>()[j]);
+    } else {
+      put(from.is_broad() ? long_row : short_row);
+      from.is_broad() ? put(from.whole_at(j)) : put(from.narrow()[j]);
+    }
+  }
+}
+
+void wire_reader::get_vector(const data_type& type, vec& to, int count) {
+  std::uint8_t* const valid = to.write_validity();
+  const auto each = [&]<class T>(T* out, const auto& read) {
+    for (int j = 0; j < count; ++j) {
+      const auto mark = get<std::uint8_t>();
+      valid[j] = mark != null_row ? 1 : 0;
+      out[j] = mark != null_row ? read(mark) : T{};
+    }
+  };
+  if (type.held() == held_as::text) return each(to.write<text>(), [this](int) { return text::of(get_text()); });
+  if (type.held() == held_as::real) return each(to.write<double>(), [this](int) { return get<double>(); });
+  each(to.write<wide>(), [&](int mark) {
+    const wide value = mark == long_row ? get<wide>() : get<std::int64_t>();
+    expect(value >= type.least && value <= type.most);
+    return value;
+  });
+  to.try_narrowing(count);
+}
+
+}  // namespace sheaf::detail

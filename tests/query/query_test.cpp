@@ -1,0 +1,83 @@
+// The C++ interface. tests/python has the tests of results over all types.
+#include <sheaf/query.hpp>
+#include <support/exact_oracle.hpp>
+#include <support/support.hpp>
+
+#include <cfenv>
+#include <map>
+
+namespace {
+
+using namespace support;
+using sheaf::col;
+using testing::ElementsAre;
+
+const sheaf::cpu cpu;
+
+TEST(Query, GroupsPlainArrays) {
+  const std::vector<std::string> names{"a name of more than fifteen bytes", "b", "b", "c"};
+  const std::vector<double> prices{1e100, 0.5, 0.25, 7};
+  const std::array<bool, 4> sold{true, true, true, false};
+  const sheaf::table result = sheaf::aggregate(
+      cpu, {{"name", names}, {"price", prices}, {"sold", sold}},
+      {.aggregates = {{"total", col("price").sum()},
+                      {"rows", sheaf::count_rows()},
+                      {"fee", (sheaf::when(col("price") < 1).then(sheaf::decimal("0.05")).otherwise(2)).sum()},
+                      {"spread", col("price").var()}},
+       .by = {"name"},
+       .where = col("sold")});
+  EXPECT_THAT(result.values<std::string>("name"), ElementsAre(names[0], "b"));
+  EXPECT_THAT(result.values<double>("total"), ElementsAre(1e100, 0.75));
+  EXPECT_THAT(result.values<int64_t>("rows"), ElementsAre(1, 2));
+  EXPECT_THAT(result.values<std::string>("fee"), ElementsAre("2.00", "0.10"));
+  EXPECT_THAT(result.values<double>("spread"), ElementsAre(std::nullopt, 0.03125));
+  EXPECT_THAT([&] { result.values<double>("rows"); }, refuses("can't hold"));
+
+  // A result is an Arrow stream, and so the source of another query.
+  ArrowArrayStream stream;
+  result.export_to(&stream);
+  const sheaf::table again = sheaf::aggregate(cpu, &stream, {{{"longest", col("name").min()}}});
+  EXPECT_THAT(again.values<std::string>("longest"), ElementsAre(names[0]));
+  EXPECT_EQ(stream.release, nullptr);
+}
+
+TEST(Query, HasTheOraclesBitsOnEachCpuAndInAnyRoundingMode) {
+  constexpr int rows = 300'000;
+  for (const auto& [spread, groups] : {std::pair{10, 7}, {2000, 40'000}}) {
+    const std::vector<double> values = oracle::hard_items<double>(rows, spread, spread);
+    std::vector<int64_t> keys(rows);
+    std::map<int64_t, std::vector<double>> sorted;
+    for (int i = 0; i < rows; ++i) {
+      // The range of keys grows, until a map won't do.
+      keys[i] = (i / 3 * 7919LL % groups) * (i < rows / 2 ? 1 : 1000);
+      sorted[keys[i]].push_back(values[i]);
+    }
+    std::vector<std::optional<double>> first_sums;
+    for (auto group = sorted.begin(); group != sorted.end() && first_sums.size() < 300; ++group) {
+      first_sums.emplace_back(oracle::exact_sum(group->second));
+    }
+    const sheaf::query asked{{{"sum", col("x").sum()}, {"most", (col("x") / 3).max()}}, {"k"}};
+    const sheaf::table reference = sheaf::aggregate(cpu, {{"k", keys}, {"x", values}}, asked);
+    EXPECT_EQ(first(reference.values<double>("sum"), first_sums.size()), first_sums);
+    for (const sheaf::cpu& other : all_cpus()) {
+      std::fesetround(FE_UPWARD);
+      const sheaf::table result = sheaf::aggregate(other, {{"k", keys}, {"x", values}}, asked);
+      std::fesetround(FE_TONEAREST);
+      EXPECT_TRUE(result.values<double>("sum") == reference.values<double>("sum")) << describe(other);
+      EXPECT_TRUE(result.values<double>("most") == reference.values<double>("most")) << describe(other);
+    }
+  }
+}
+
+TEST(Query, MergesPartialResultsThatTravelled) {
+  const std::vector<std::string_view> keys{"x", "a key of more than fifteen bytes", "x"};
+  const std::vector<std::uint64_t> values{UINT64_MAX, 2, 4};
+  const sheaf::query asked{{{"distinct", col("v").n_unique()}, {"least", col("v").min()},
+                            {"last", col("k").max()}, {"spread", col("v").std(0)}}, {"k"}};
+  const sheaf::partial_result part = sheaf::partial(cpu, {{"k", keys}, {"v", values}}, asked);
+  const std::array parts{part, sheaf::partial_result::from_bytes(part.to_bytes())};
+  EXPECT_EQ(sheaf::merge(parts).finish().to_string(), part.finish().to_string());
+  EXPECT_THAT(part.finish().values<int64_t>("distinct"), ElementsAre(1, 2));
+}
+
+}  // namespace
