@@ -12,26 +12,41 @@ TEST_PACKAGES := $(BUILD_PACKAGES) git libgtest-dev libgmock-dev clang-19 libcla
 BENCH_PACKAGES := $(BUILD_PACKAGES) libbenchmark-dev
 LINT_PACKAGES := $(TEST_PACKAGES) $(BENCH_PACKAGES) clang-format-19 clang-tidy-19
 
-SOURCES = $(shell find include src tests bench examples -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cxx')
+SOURCES = $(shell find include src python tests bench examples -name '*.[ch]pp' -o -name '*.cu' -o -name '*.cxx')
 
 build = cmake --preset $(1) $(2) >/dev/null && cmake --build build/$(1) --parallel $(JOBS)
 check = ctest --test-dir build/$(1) --parallel $(JOBS) --output-on-failure --no-tests=error
 with_nvcc = -DSHEAF_CUDA=ON -DCMAKE_CUDA_COMPILER=$$(tools/find-nvcc.sh) -DCMAKE_CUDA_ARCHITECTURES=$(CUDA_ARCH)
 
-.PHONY: demo test bench gpu-bundle lint format clean
+VENV := build/venv/bin
+for_python = -DSKBUILD=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python \
+  -Dnanobind_DIR=$$($(VENV)/python -m nanobind --cmake_dir)
 
-demo:
-	@tools/install-packages.sh $(BUILD_PACKAGES)
+.PHONY: demo test bench bench-query wheel gpu-bundle lint format clean
+
+demo: wheel
 	@$(call build,demo,$(if $(GPU),$(with_nvcc)))
 	@build/demo/examples/poisson
 	@echo
 	@build/demo/examples/nist $(NIST)
+	@echo
+	@$(VENV)/python examples/group_by.py
 
-test:
+# Builds the Python package's wheel, and installs that in build/venv.
+wheel:
+	@tools/install-packages.sh $(BUILD_PACKAGES)
+	@tools/python-env.sh
+	@rm -rf build/wheel
+	@CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(VENV)/pip wheel --quiet --no-deps --no-build-isolation \
+	  --config-settings=build-dir=build/python --wheel-dir build/wheel .
+	@$(VENV)/pip install --quiet --no-deps --force-reinstall build/wheel/*.whl
+
+test: wheel
 	@tools/install-packages.sh $(TEST_PACKAGES)
 	@$(call build,gcc,$(with_nvcc)) && $(call check,gcc)
 	@$(call build,clang) && $(call check,clang)
 	@$(call build,sanitize) && $(call check,sanitize)
+	@$(VENV)/pytest --quiet
 
 bench:
 	@tools/install-packages.sh $(BENCH_PACKAGES)
@@ -40,6 +55,9 @@ bench:
 	@bench/compile_time.sh build/bench
 	@if [ -x build/bench/bench/groups_bench ]; then build/bench/bench/groups_bench; \
 	 else echo "DPC++ is absent: put icpx on the PATH to time nd_range beside it."; fi
+
+bench-query: wheel
+	@$(VENV)/python bench/query/main.py $(BENCH_ARGS)
 
 gpu-bundle:
 	@tools/install-packages.sh $(TEST_PACKAGES) $(BENCH_PACKAGES)
@@ -50,12 +68,18 @@ gpu-bundle:
 lint:
 	@tools/install-packages.sh $(LINT_PACKAGES)
 	@clang-format-19 --dry-run --Werror $(SOURCES)
-	@cmake --preset lint >/dev/null
-	@run-clang-tidy-19 -quiet -p build/lint -j $(JOBS) '^$(CURDIR)/(src|tests|bench|examples)/'
+	@tools/python-env.sh
+	@$(VENV)/ruff format --check
+	@$(VENV)/ruff check
+	@$(VENV)/mypy
+	@cmake --preset lint $(for_python) >/dev/null
+	@run-clang-tidy-19 -quiet -p build/lint -j $(JOBS) '^$(CURDIR)/(src|python|tests|bench|examples)/'
 
 format:
 	@tools/install-packages.sh clang-format-19
 	@clang-format-19 -i $(SOURCES)
+	@tools/python-env.sh
+	@$(VENV)/ruff format
 
 clean:
 	rm -rf build

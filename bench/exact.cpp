@@ -8,7 +8,8 @@ template <class T>
 void add_exact_sum(const char* name) {
   const T* x = data<T>();
   operation& op = add_operation(name, family::exact, sizeof(T));
-  op.with(library::sheaf, [=](index n) { return sheaf::reduce(cpu(), first(n, x), sheaf::exact_sum<T>{}); });
+  op.with(library::sheaf,
+          [=](index n) { return sheaf::reduce(cpu(), first(n, x), sheaf::exact_sum<T>{}); });
   add_sum_peers(op, T{}, [x](index i) { return x[i]; });
   op.with(library::stl, [x](index n) { return std::reduce(std::execution::par_unseq, x, x + n); });
 }

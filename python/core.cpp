@@ -55,7 +55,8 @@ std::vector<std::string_view> views_of(const nb::list& items) {
   std::vector<std::string_view> views;
   views.reserve(items.size());
   for (const nb::handle item : items) {
-    views.push_back(nb::isinstance<nb::str>(item) ? nb::cast<std::string_view>(item) : std::string_view());
+    views.push_back(nb::isinstance<nb::str>(item) ? nb::cast<std::string_view>(item)
+                                                  : std::string_view());
   }
   return views;
 }
@@ -88,8 +89,8 @@ input from_arrays(const nb::list& batches) {
 
 /// Runs `work(cpu, options)` without the GIL, which it takes now and then to look for Ctrl-C.
 template <class Work>
-auto run(std::optional<int64_t> threads, int64_t memory_limit, bool hashed, const nb::object& progress,
-         const Work& work) {
+auto run(std::optional<int64_t> threads, int64_t memory_limit, bool hashed,
+         const nb::object& progress, const Work& work) {
   using clock = std::chrono::steady_clock;
   constexpr auto interval = std::chrono::milliseconds(50);
   auto next_look = clock::now() + interval;
@@ -198,13 +199,17 @@ struct settings {
 void bind_calls(nb::module_& core) {
   using options = const sheaf::run_options&;
   nb::class_<settings>(core, "Settings")
-      .def(nb::init<std::optional<int64_t>, int64_t, bool, nb::object>(), nb::arg().none(), nb::arg(),
-           nb::arg(), nb::arg().none());
+      .def(nb::init<std::optional<int64_t>, int64_t, bool, nb::object>(), nb::arg().none(),
+           nb::arg(), nb::arg(), nb::arg().none());
   core.def("aggregate", [](input& rows, const sheaf::query& asked, const settings& with) {
-    return with([&](const sheaf::cpu& on, options given) { return aggregate(on, rows.take(), asked, given); });
+    return with([&](const sheaf::cpu& on, options given) {
+      return aggregate(on, rows.take(), asked, given);
+    });
   });
   core.def("partial", [](input& rows, const sheaf::query& asked, const settings& with) {
-    return with([&](const sheaf::cpu& on, options given) { return partial(on, rows.take(), asked, given); });
+    return with([&](const sheaf::cpu& on, options given) {
+      return partial(on, rows.take(), asked, given);
+    });
   });
   core.def("merge", [](const std::vector<sheaf::partial_result>& parts, const settings& with) {
     return with([&](const sheaf::cpu&, options given) { return merge(parts, given); });
@@ -212,14 +217,15 @@ void bind_calls(nb::module_& core) {
   core.def("finish", [](const sheaf::partial_result& part, const settings& with) {
     return with([&](const sheaf::cpu& on, options given) { return part.finish(on, given); });
   });
-  core.def("explain", [](input& rows, const sheaf::query& asked) { return explain(rows.take(), asked); });
+  core.def("explain",
+           [](input& rows, const sheaf::query& asked) { return explain(rows.take(), asked); });
   using doubles = nb::ndarray<const double, nb::any_contig, nb::device::cpu>;
   core.def(
       "sum_doubles",
       [](const doubles& values, std::optional<int64_t> threads) {
         const nb::gil_scoped_release released;
-        return sheaf::reduce(sheaf::cpu{{.threads = threads}}, std::span(values.data(), values.size()),
-                             sheaf::exact_sum<double>{});
+        return sheaf::reduce(sheaf::cpu{{.threads = threads}},
+                             std::span(values.data(), values.size()), sheaf::exact_sum<double>{});
       },
       nb::arg().noconvert(), nb::arg().none());
 }

@@ -45,9 +45,13 @@ set(backend_tests
 add_suite(backends ${backend_tests} sim/checks_test.cpp)
 add_subdirectory(device)
 
+include(docs/examples.cmake)
+set(query_page ${PROJECT_SOURCE_DIR}/docs/queries.md)
 if(SHEAF_QUERY)
   add_suite(query query/query_test.cpp)
   target_link_libraries(query PRIVATE sheaf::query)
+  add_page_test(${query_page})
+  target_link_libraries(docs_queries PRIVATE sheaf::query)
 endif()
 
 if(SHEAF_CUDA)
@@ -93,16 +97,16 @@ add_misuse_test(finite_math -ffinite-math-only "fast-math changes results")
 add_library(user_files OBJECT misuse/cases.cpp package/main.cpp package/ranges.cpp)
 target_link_libraries(user_files PRIVATE sheaf::sheaf)
 
-include(docs/examples.cmake)
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
+list(REMOVE_ITEM pages ${query_page})
 foreach(page IN LISTS pages ITEMS ${PROJECT_SOURCE_DIR}/README.md)
   add_page_test(${page})
 endforeach()
 
-foreach(way IN ITEMS install fetch)
-  add_test(NAME package.${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run.sh ${way})
-  set_tests_properties(package.${way} PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
-endforeach()
+# Each compiles the library anew, so each compiler takes one.
+set(way $<IF:$<CXX_COMPILER_ID:GNU>,install,fetch>)
+add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run.sh ${way})
+set_tests_properties(package PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER} PROCESSORS 2)
 
 if(SHEAF_BUILD_EXAMPLES)
   set(SHEAF_NIST_DIR ${PROJECT_SOURCE_DIR}/../shared/data/nist

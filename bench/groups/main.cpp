@@ -23,7 +23,7 @@ bench::batch repeat(Call call) {
 
 }  // namespace
 
-int main() {
+int main() try {
   constexpr int64_t most = int64_t{1} << 27;
   float* const x = peer::allocate(most);
   float* const y = peer::allocate(most);
@@ -68,4 +68,7 @@ int main() {
                 repeat([&] { return sheaf::parallel_reduce(cpu, space, sum, body); }),
                 repeat([&] { return peer::sum_after_barrier(x, n, 256); }));
   }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 2;
 }

@@ -15,7 +15,6 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-
 import sheaf
 from sheaf import col
 
@@ -86,7 +85,14 @@ def db_benchmark_cases() -> list[Case]:
             [pl.max("v1") - pl.min("v2")],
             [("v1", "max"), ("v2", "min")],
         ),
-        Case("Q9", ["id2", "id4"], {"r": corr * corr}, "corr(v1, v2) ** 2", [pl.corr("v1", "v2") ** 2], None),
+        Case(
+            "Q9",
+            ["id2", "id4"],
+            {"r": corr * corr},
+            "corr(v1, v2) ** 2",
+            [pl.corr("v1", "v2") ** 2],
+            None,
+        ),
         plain("Q10", [f"id{n}" for n in range(1, 7)], ("v3", "sum"), ("v1", "count")),
     ]
 
@@ -96,7 +102,15 @@ def lineitem() -> pa.Table:
         generator = Path(sysconfig.get_path("scripts")) / "tpchgen-cli"
         options = ["parquet", "-s", "1", "--tables", "lineitem", "--output-dir", folder]
         subprocess.run([generator, *options], check=True, capture_output=True)
-        names = "returnflag linestatus quantity extendedprice discount tax shipdate".split()
+        names = [
+            "returnflag",
+            "linestatus",
+            "quantity",
+            "extendedprice",
+            "discount",
+            "tax",
+            "shipdate",
+        ]
         table = pq.read_table(Path(folder) / "lineitem.parquet", columns=[f"l_{n}" for n in names])
     return table.rename_columns(["flag", "status", "quantity", "price", "discount", "tax", "day"])
 
@@ -120,7 +134,8 @@ def tpch_cases() -> list[Case]:
             ["flag", "status"],
             {f"a{k}": one for k, one in enumerate(q1(col))},
             "sum(quantity), sum(price), sum(price * (1 - discount)), "
-            "sum(price * (1 - discount) * (1 + tax)), avg(quantity), avg(price), avg(discount), count(*)",
+            "sum(price * (1 - discount) * (1 + tax)), "
+            "avg(quantity), avg(price), avg(discount), count(*)",
             [one.alias(f"a{k}") for k, one in enumerate(q1(pl.col))],
             None,
             (col("day") <= last, f"day <= date '{last}'", pl.col("day") <= last),
@@ -164,4 +179,8 @@ def suites() -> Iterator[Suite]:
         yield f"{groups:,} keys", lambda groups=groups: keyed_table(2 * rows, groups), total
     yield "skewed keys", lambda: keyed_table(2 * rows, 0, skewed=True), total
     for groups in (100, 10**6):
-        yield f"wide, {groups:,} keys", lambda groups=groups: keyed_table(2 * rows, groups, spread=900), total
+        yield (
+            f"wide, {groups:,} keys",
+            lambda groups=groups: keyed_table(2 * rows, groups, spread=900),
+            total,
+        )

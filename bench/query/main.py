@@ -15,9 +15,8 @@ import duckdb
 import numpy as np
 import polars as pl
 import pyarrow as pa
-from cases import Case, suites
-
 import sheaf
+from cases import Case, suites
 
 PEERS = ("DuckDB", "Polars", "Polars streaming", "Arrow")
 
@@ -31,7 +30,9 @@ def milliseconds(call: Callable[[], object]) -> float:
     return 1000 * min(times[1:])
 
 
-def time_case(case: Case, table: pa.Table, frame: pl.DataFrame, duck: duckdb.DuckDBPyConnection) -> list[float]:
+def time_case(
+    case: Case, table: pa.Table, frame: pl.DataFrame, duck: duckdb.DuckDBPyConnection
+) -> list[float]:
     where, where_sql, where_polars = case.where or (None, "true", None)
     sql = f"select {', '.join([*case.by, case.sql])} from t where {where_sql} group by all"
     lazy = frame.lazy() if where_polars is None else frame.lazy().filter(where_polars)
@@ -42,7 +43,9 @@ def time_case(case: Case, table: pa.Table, frame: pl.DataFrame, duck: duckdb.Duc
         milliseconds(lambda: duck.execute(f"create or replace temp table answer as {sql}")),
         milliseconds(lambda: lazy.collect(engine="in-memory")),
         milliseconds(lambda: lazy.collect(engine="streaming")),
-        milliseconds(lambda: table.group_by(case.by).aggregate(case.arrow)) if case.arrow else math.inf,
+        milliseconds(lambda: table.group_by(case.by).aggregate(case.arrow))
+        if case.arrow
+        else math.inf,
     ]
 
 
@@ -62,8 +65,15 @@ def main() -> None:
             for case in chosen:
                 times = time_case(case, table, frame, duck)
                 ratios.append(min(times[2:]) / times[1])
-                cells = (f"{t:.3g}" if t < 100 else f"{t:.0f}" if t < math.inf else "" for t in times)
-                print(f"| {suite}: {case.name} |", " | ".join(cells), f"| {ratios[-1]:.2f} |", flush=True)
+                cells = (
+                    f"{t:.3g}" if t < 100 else f"{t:.0f}" if t < math.inf else "" for t in times
+                )
+                print(
+                    f"| {suite}: {case.name} |",
+                    " | ".join(cells),
+                    f"| {ratios[-1]:.2f} |",
+                    flush=True,
+                )
     if ratios:
         print(f"\nGeometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}")
 

@@ -12,7 +12,9 @@ import numpy as np
 
 from . import _core
 
-Operand: TypeAlias = "Expr | bool | int | float | str | bytes | Decimal | dt.date | dt.timedelta | np.generic | None"
+Operand: TypeAlias = (
+    "Expr | bool | int | float | str | bytes | Decimal | dt.date | dt.timedelta | np.generic | None"
+)
 
 EPOCH = dt.datetime(1970, 1, 1)
 MICROSECOND = dt.timedelta(microseconds=1)

@@ -31,7 +31,9 @@ def _from_mapping(table: Mapping[str, Any], wanted: list[str]) -> _core.Input:
         return _rows_only(len(next(iter(table.values()), ())))
     values = [table[name] for name in wanted]
     # NumPy would lose the nulls of other libraries' columns.
-    if any(hasattr(one, "__arrow_c_stream__") or hasattr(one, "__arrow_c_array__") for one in values):
+    if any(
+        hasattr(one, "__arrow_c_stream__") or hasattr(one, "__arrow_c_array__") for one in values
+    ):
         import pyarrow
 
         return to_input(pyarrow.table(dict(zip(wanted, values, strict=True))), wanted)
@@ -59,7 +61,11 @@ def _project(table: Any, library: str, wanted: list[str]) -> Any:
 
         names = table.collect_schema().names()
         _check_names(names, wanted)
-        table = table.select(polars.nth([names.index(name) for name in wanted] or [0])) if names else table
+        table = (
+            table.select(polars.nth([names.index(name) for name in wanted] or [0]))
+            if names
+            else table
+        )
         return table.collect_batches() if hasattr(table, "collect_batches") else table
     if library in ("duckdb", "_duckdb") and hasattr(table, "project"):
         _check_names(table.columns, wanted)

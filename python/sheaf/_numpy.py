@@ -25,8 +25,12 @@ def _times(name: str, array: NDArray[Any]) -> tuple[str, NDArray[Any]]:
             raise ValueError(f"sheaf: column {name!r} has a date past the year 5,000,000")
         return "tdD", days.astype(np.int32)
     if multiple != 1 or unit not in _TIME_UNITS:
-        raise ValueError(f"sheaf: column {name!r} has the type {array.dtype}, which isn't supported")
-    return f"ts{_TIME_UNITS[unit]}:" if kind == "M" else f"tD{_TIME_UNITS[unit]}", array.view(np.int64)
+        raise ValueError(
+            f"sheaf: column {name!r} has the type {array.dtype}, which isn't supported"
+        )
+    return f"ts{_TIME_UNITS[unit]}:" if kind == "M" else f"tD{_TIME_UNITS[unit]}", array.view(
+        np.int64
+    )
 
 
 def _strings(name: str, array: NDArray[Any]) -> tuple[list[Any], NDArray[np.bool_]]:
@@ -35,8 +39,8 @@ def _strings(name: str, array: NDArray[Any]) -> tuple[list[Any], NDArray[np.bool
     for item in array[nulls].tolist():
         if item is not None and item == item:
             raise ValueError(
-                f"sheaf: column {name!r} holds a {type(item).__name__}, but an array of objects may "
-                "hold only strings, None and NaN"
+                f"sheaf: column {name!r} holds a {type(item).__name__}, but an array of objects "
+                "may hold only strings, None and NaN"
             )
     return items, nulls
 
@@ -65,6 +69,8 @@ def to_column(name: str, values: Any) -> Column:
         data, missing = _strings(name, array)
         arrow_format, nulls = "", nulls | missing
     else:
-        raise ValueError(f"sheaf: column {name!r} has the type {array.dtype}, which isn't supported")
+        raise ValueError(
+            f"sheaf: column {name!r} has the type {array.dtype}, which isn't supported"
+        )
     validity = np.packbits(~nulls, bitorder="little") if nulls is not np.ma.nomask else None
     return Column(name, arrow_format, data, validity)

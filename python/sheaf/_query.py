@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict, TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 from . import _core
 from ._expr import Expr, col
@@ -47,7 +47,9 @@ def settings(
 
 def _node(what: str, value: object) -> _core.Node:
     if not isinstance(value, Expr):
-        raise TypeError(f"sheaf: {what} must be an expression, such as col('x').sum(), not {value!r}")
+        raise TypeError(
+            f"sheaf: {what} must be an expression, such as col('x').sum(), not {value!r}"
+        )
     return value.node
 
 

@@ -26,7 +26,10 @@ class vec {
   /// Runs a loop with the best vector instructions.
   template <class Loop>
   void compute(const Loop& loop) const {
-    dispatch<code::vetted>(set, loop);
+    dispatch<code::vetted>(set, [&loop]() SHEAF_ALWAYS_INLINE {
+      const Loop local = loop;  // What a copy has captured can't alias what it writes.
+      local();
+    });
   }
 
   template <class T>

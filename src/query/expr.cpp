@@ -43,7 +43,7 @@ wide parse_digits(std::string_view text) {
 }
 
 // Shared operands could make the text grow without bound, so it stops when it is long.
-void describe(const expr_node& node, std::string& out) {  // NOLINT(misc-no-recursion)
+void describe(const expr_node& node, std::string& out) {                // NOLINT(misc-no-recursion)
   const auto list = [&](std::size_t first, std::string_view between) {  // NOLINT(misc-no-recursion)
     out += '(';
     for (std::size_t k = first; k < node.operands.size() && out.size() < 400; ++k) {
@@ -72,15 +72,19 @@ void describe(const expr_node& node, std::string& out) {  // NOLINT(misc-no-recu
 
 expr apply(std::string_view operation, std::vector<expr> operands, std::string_view argument) {
   const std::string word = fmt::format(" {} ", operation);
-  const auto* form = std::ranges::find_if(
-      signatures, [&](const signature& one) { return one.names.find(word) != std::string_view::npos; });
+  const auto* form = std::ranges::find_if(signatures, [&](const signature& one) {
+    return one.names.find(word) != std::string_view::npos;
+  });
   if (form == signatures.end() ||
       (operation == "is_in" ? operands.empty() : operands.size() != form->operands)) {
     reject("there is no operation '{}' with {} operands", operation, operands.size());
   }
-  expr_node made{std::string(operation), std::move(operands), std::string(argument), form->aggregates};
-  for (const expr& operand : made.operands) made.depth = std::max(made.depth, operand.node().depth + 1);
-  if (made.depth > expr::max_depth) reject("an expression is nested more than {} deep", expr::max_depth);
+  expr_node made{std::string(operation), std::move(operands), std::string(argument),
+                 form->aggregates};
+  for (const expr& operand : made.operands)
+    made.depth = std::max(made.depth, operand.node().depth + 1);
+  if (made.depth > expr::max_depth)
+    reject("an expression is nested more than {} deep", expr::max_depth);
   if (operation == "cast") made.type = data_type::from_name(argument);
   return expr(std::make_shared<expr_node>(std::move(made)));
 }
@@ -99,7 +103,8 @@ expr whole_literal(std::string_view digits, std::string_view format) {
   if (format.empty()) format = value > INT64_MAX ? "L" : "l";
   if (format.size() == 1 && (value < INT64_MIN || value > UINT64_MAX)) format = "d:38,0";
   const std::optional<data_type> type = data_type::from_format(format);
-  if (!type || type->held() != held_as::whole) reject("a literal can't have the format '{}'", format);
+  if (!type || type->held() != held_as::whole)
+    reject("a literal can't have the format '{}'", format);
   return make_literal(*type, {value});
 }
 
@@ -110,7 +115,8 @@ expr text_literal(std::string_view bytes, std::string_view format) {
 std::string to_string(const data_type& type, const scalar& value) {
   if (value.null) return "null";
   if (type.held() == held_as::text) return fmt::format("{:?}", value.bytes);
-  return type.held() == held_as::real ? fmt::format("{:#}", value.real) : whole_to_string(type, value.whole);
+  return type.held() == held_as::real ? fmt::format("{:#}", value.real)
+                                      : whole_to_string(type, value.whole);
 }
 
 }  // namespace detail

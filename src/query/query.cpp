@@ -37,7 +37,8 @@ table aggregate(const cpu& on, source rows, const query& asked, const run_option
 partial_result partial(const cpu& on, source rows, const query& asked, const run_options& options) {
   const detail::default_float_mode mode;
   const detail::bound_plan bound(rows.reader(), asked);
-  return partial_result(scan_rows(on, rows.reader(), bound, options, std::make_shared<budget>(options.memory_limit)));
+  return partial_result(
+      scan_rows(on, rows.reader(), bound, options, std::make_shared<budget>(options.memory_limit)));
 }
 
 partial_result merge(std::span<const partial_result> parts, const run_options& options) {
@@ -48,13 +49,15 @@ partial_result merge(std::span<const partial_result> parts, const run_options& o
   std::int64_t groups = 0;
   for (const partial_result& part : parts) {
     if (identity_of(*part.state().planned()) != identity) {
-      detail::reject("partial result {} is of another query than the first, or its columns have other types",
-                     &part - parts.data());
+      detail::reject(
+          "partial result {} is of another query than the first, or its columns have other types",
+          &part - parts.data());
     }
     groups += static_cast<std::int64_t>(part.state().groups().size());
   }
-  auto all = std::make_shared<detail::query_state>(planned, std::make_shared<budget>(options.memory_limit),
-                                                   cpu({.threads = 1}).instructions(), options.strategy, groups);
+  auto all = std::make_shared<detail::query_state>(
+      planned, std::make_shared<budget>(options.memory_limit), cpu({.threads = 1}).instructions(),
+      options.strategy, groups);
   for (const partial_result& part : parts) all->absorb(part.state());
   all->seal();
   return partial_result(std::move(all));

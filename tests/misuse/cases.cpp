@@ -140,5 +140,7 @@ void misuse([[maybe_unused]] std::vector<double>& values) {
 #elif defined(scan_of_groups)         // a scan takes
   sheaf::inclusive_scan(cpu, sheaf::nd_range(8, 4), values, sheaf::sum<double>{},
                         [](sheaf::nd_item<1>) { return 1.0; });
+#elif defined(scatter_in_order)       // can't depend on order
+  sheaf::scatter_reduce(cpu, all, values, sheaf::product<double>{}, [](int, auto&) {});
 #endif
 }

@@ -7,7 +7,6 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
-
 import sheaf
 from sheaf import col, when
 
@@ -24,7 +23,9 @@ def make_table():
     def draw(low, high):
         return rng.integers(low, high, ROWS)
 
-    words = np.array([f"{'é' * (k % 3)}{'long prefix of a key ' * (k % 5 == 0)}{k}" for k in range(3000)])
+    words = np.array(
+        [f"{'é' * (k % 3)}{'long prefix of a key ' * (k % 5 == 0)}{k}" for k in range(3000)]
+    )
     words[:2] = ["", "a" * 15]
     return pa.table(
         {
@@ -32,7 +33,9 @@ def make_table():
             "dense": nullable(draw(0, 20_000), pa.uint16()),
             "rising": nullable(np.arange(ROWS) // 3 - 10**15),
             "falling": nullable(-np.arange(ROWS) * 3, pa.int32()),
-            "sparse": nullable(rng.choice([-(2**63), 2**63 - 1, 0, *draw(-(2**62), 2**62)[:500]], ROWS)),
+            "sparse": nullable(
+                rng.choice([-(2**63), 2**63 - 1, 0, *draw(-(2**62), 2**62)[:500]], ROWS)
+            ),
             "huge": nullable(draw(0, 50).astype(np.uint64) + np.uint64(2**63 - 25)),
             "flag": nullable(draw(0, 2) == 1),
             "real": nullable(draw(-50, 50) / 4),
@@ -41,7 +44,9 @@ def make_table():
             "coded": nullable(words[draw(0, 99)]).dictionary_encode(),
             "day": nullable(draw(-40_000, 40_000).astype(np.int32), pa.date32()),
             "time": nullable(draw(-(10**6), 10**6) * 10**9, pa.timestamp("us")),
-            "money": nullable([Decimal(int(k)) / 100 for k in draw(-9999, 9999)], pa.decimal128(12, 2)),
+            "money": nullable(
+                [Decimal(int(k)) / 100 for k in draw(-9999, 9999)], pa.decimal128(12, 2)
+            ),
             "v": nullable(draw(-1000, 1000)),
             "unused": pa.nulls(ROWS, pa.list_(pa.int8())),
         }
@@ -59,7 +64,12 @@ def rows_of(result):
 
 
 SINGLE_KEYS = [[name] for name in TABLE.column_names[:-1]]
-SEVERAL_KEYS = [["small", "flag"], ["view", "small", "coded"], ["sparse", "huge"], TABLE.column_names[:-2]]
+SEVERAL_KEYS = [
+    ["small", "flag"],
+    ["view", "small", "coded"],
+    ["sparse", "huge"],
+    TABLE.column_names[:-2],
+]
 
 
 @pytest.mark.parametrize("keys", SINGLE_KEYS + SEVERAL_KEYS, ids="-".join)
@@ -115,8 +125,14 @@ EXPRESSIONS = {
     "v in (3, -4, 7.0, 7.5)": v.is_in([3, -4, Decimal("7.0"), Decimal("7.5")]),
     "real in (0.25, 3)": real.is_in([0.25, 3]),
     "coded in ('é1', '', 'x')": col("coded").is_in(["é1", "", "x"]),
-    "case when flag then v when small > 0 then money end": when(flag).then(v).when(small > 0).then(money).otherwise(None),
-    "case when sparse = 0 then sparse * 4 else 1 end": when(col("sparse") == 0).then(col("sparse") * 4).otherwise(1),
+    "case when flag then v when small > 0 then money end": when(flag)
+    .then(v)
+    .when(small > 0)
+    .then(money)
+    .otherwise(None),
+    "case when sparse = 0 then sparse * 4 else 1 end": when(col("sparse") == 0)
+    .then(col("sparse") * 4)
+    .otherwise(1),
     "year(day) * 100 + month(time)": day.year() * 100 + col("time").month(),
     "day < date '1969-03-01'": day < dt.date(1969, 3, 1),
     "time >= day": col("time") >= day,
@@ -128,12 +144,20 @@ EXPRESSIONS = {
 @pytest.mark.parametrize("sql", EXPRESSIONS)
 def test_expressions(sql):
     expected = DUCK.sql(f"select {sql} as k, count(*) from t group by k order by k").fetchall()
-    assert rows_of(sheaf.aggregate(TABLE, {"n": sheaf.count()}, {"k": EXPRESSIONS[sql]})) == expected
+    assert (
+        rows_of(sheaf.aggregate(TABLE, {"n": sheaf.count()}, {"k": EXPRESSIONS[sql]})) == expected
+    )
 
 
 @pytest.mark.parametrize(
     ("sql", "where"),
-    [("flag", flag), ("v > 990", v > 990), ("v > -990", v > -990), ("false", v > 5000), ("true", sheaf.lit(True))],
+    [
+        ("flag", flag),
+        ("v > 990", v > 990),
+        ("v > -990", v > -990),
+        ("false", v > 5000),
+        ("true", sheaf.lit(True)),
+    ],
 )
 def test_filters(sql, where):
     expected = DUCK.sql(

@@ -1,5 +1,6 @@
 """Seeded property tests against the rational oracle, bit for bit."""
 
+import itertools
 import math
 import pickle
 import random
@@ -9,9 +10,8 @@ import numpy as np
 import oracle
 import pyarrow as pa
 import pytest
-from oracle import bits
-
 import sheaf
+from oracle import bits
 from sheaf import col
 
 x, y = col("x"), col("y")
@@ -80,7 +80,7 @@ def each_way(rng, table, aggregates, by):
         chunks = pa.Table.from_batches(shuffled.to_batches(rng.choice([7, 333, 1025])))
         yield sheaf.aggregate(chunks, aggregates, by, threads=threads, strategy=strategy)
     cuts = [0, *sorted(rng.choices(range(len(table)), k=3)), len(table), len(table)]
-    parts = [sheaf.partial(shuffled[a:b], aggregates, by) for a, b in zip(cuts, cuts[1:], strict=False)]
+    parts = [sheaf.partial(shuffled[a:b], aggregates, by) for a, b in itertools.pairwise(cuts)]
     parts = pickle.loads(pickle.dumps([sheaf.merge(parts[:2]), *parts[2:]]))
     yield sheaf.merge(parts).finish()
 
@@ -160,7 +160,11 @@ def test_results_at_the_edges():
     chunked = pa.table({"x": pa.chunked_array([[5.4] * 3, [5.4], [5.4] * 3])})
     assert sheaf.aggregate(chunked, {"r": x.var()})["r"] == [0]
     for empty in ([], [None]):
-        assert [one(empty, a, pa.float64()) for a in (x.sum(), x.min(), x.count())] == [None, None, 0]
+        assert [one(empty, a, pa.float64()) for a in (x.sum(), x.min(), x.count())] == [
+            None,
+            None,
+            0,
+        ]
 
 
 def test_integer_sums_are_exact_or_an_error():
@@ -182,7 +186,13 @@ def test_arrays_of_any_type_and_stride(dtype):
     rng = np.random.default_rng(1)
     size = {"i8": 2.0**60, "u8": 2.0**61}.get(dtype, 20)
     whole = (np.abs(rng.normal(size=(30, 9, 11))) * size).astype(dtype)
-    views = [whole, whole.T, whole[::-2, 1:, ::3], whole[3, :, 4], np.broadcast_to(whole[0, 0], (5, 11))]
+    views = [
+        whole,
+        whole.T,
+        whole[::-2, 1:, ::3],
+        whole[3, :, 4],
+        np.broadcast_to(whole[0, 0], (5, 11)),
+    ]
     for view in [*views, whole[0, 0, 0], np.ma.masked_greater(whole, whole[0, 0, 0])]:
         items = np.ma.compressed(view).tolist()
         exact = math.fsum(items) if whole.dtype.kind == "f" else sum(items)

@@ -15,7 +15,6 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pytest
-
 import sheaf
 from sheaf import col
 
@@ -35,7 +34,10 @@ PRODUCERS = {
     "lazy": lambda: pl.LazyFrame(DATA),
     "pandas": lambda: pd.DataFrame({**DATA, 0: [object()] * 4}),
     "duckdb": lambda: duckdb.from_arrow(pa.table(DATA)),
-    "numpy": lambda: {"k": np.array(DATA["k"]), "x": np.ma.masked_invalid(np.array(DATA["x"], float))},
+    "numpy": lambda: {
+        "k": np.array(DATA["k"]),
+        "x": np.ma.masked_invalid(np.array(DATA["x"], float)),
+    },
     "series": lambda: {"k": DATA["k"], "x": pl.Series(DATA["x"])},
 }
 
@@ -51,7 +53,18 @@ def test_producers(producer):
 
 def test_results_print_and_convert():
     result = sheaf.aggregate(pa.table(DATA), SUM, "k")
-    assert repr(result).split() == "k sum string float64 a null b 5.5 null 2".split()
+    assert repr(result).split() == [
+        "k",
+        "sum",
+        "string",
+        "float64",
+        "a",
+        "null",
+        "b",
+        "5.5",
+        "null",
+        "2",
+    ]
     assert pa.table(result).to_pydict() == EXPECTED
     assert result.to_polars().to_dict(as_series=False) == EXPECTED
     assert result.to_pandas()["sum"].tolist()[1:] == [5.5, 2]
@@ -80,13 +93,20 @@ def test_slices_and_unaligned_buffers_are_as_copies():
     )
     for offset in range(1, 66):
         copy = pa.Table.from_pylist(table[offset:].to_pylist())
-        assert sheaf.aggregate(table[offset:], SUM, "k").to_pydict() == sheaf.aggregate(copy, SUM, "k").to_pydict()
+        assert (
+            sheaf.aggregate(table[offset:], SUM, "k").to_pydict()
+            == sheaf.aggregate(copy, SUM, "k").to_pydict()
+        )
 
 
 def test_dictionaries_that_differ_group_by_value():
     chunks = [
         pa.DictionaryArray.from_arrays(pa.array(indices, pa.int8()), pa.array(values, pa.string()))
-        for indices, values in [([0, 1, 2], ["a", "b", "a"]), ([0, 1, None], ["b", None]), ([None], [])]
+        for indices, values in [
+            ([0, 1, 2], ["a", "b", "a"]),
+            ([0, 1, None], ["b", None]),
+            ([None], []),
+        ]
     ]
     result = sheaf.aggregate(pa.table({"k": pa.chunked_array(chunks)}), COUNT, "k")
     assert result.to_pydict() == {"k": ["a", "b", None], "n": [2, 2, 3]}
@@ -96,7 +116,9 @@ def test_numpy_times_and_strides():
     days = np.array(["2020-02-29", "NaT", "2020-02-29"], "M8[D]")
     records = np.array([(1, 0.5), (1, 2), (1, 4)], "i1, f8")
     for keys in (days, days.astype("M8[ns]")):
-        result = sheaf.aggregate({"k": keys, "x": records["f1"][::-1]}, SUM, {"k": col("k").month()})
+        result = sheaf.aggregate(
+            {"k": keys, "x": records["f1"][::-1]}, SUM, {"k": col("k").month()}
+        )
         assert result.to_pydict() == {"k": [2, None], "sum": [4.5, 2]}
 
 
@@ -186,11 +208,17 @@ def test_ctrl_c_stops_a_call_that_leaves_other_threads_running():
 
 def test_partial_results_that_dont_belong_are_refused():
     part = sheaf.partial(pa.table(DATA), pickle.loads(pickle.dumps(SUM)), "k")
-    for other in (sheaf.partial(pa.table(DATA), COUNT, "k"), sheaf.partial({"k": ["a"], "x": [1]}, SUM, "k")):
+    for other in (
+        sheaf.partial(pa.table(DATA), COUNT, "k"),
+        sheaf.partial({"k": ["a"], "x": [1]}, SUM, "k"),
+    ):
         with pytest.raises(ValueError, match="another query"):
             sheaf.merge([part, other])
     _, (state,) = part.__reduce__()
     for place in range(len(state)):
-        for broken in (state[:place], state[:place] + bytes([state[place] ^ 4]) + state[place + 1 :]):
+        for broken in (
+            state[:place],
+            state[:place] + bytes([state[place] ^ 4]) + state[place + 1 :],
+        ):
             with pytest.raises(ValueError, match=r"corrupt|not a partial result"):
                 sheaf.Partial(broken)

@@ -12,7 +12,6 @@ import oracle
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pytest
-
 import sheaf
 from sheaf import col
 
@@ -28,8 +27,11 @@ def files(pattern):
 @files("nist/*.dat")
 def test_nist(path):
     text = path.read_text()
-    first = int(re.search(r"Data\s*:?\s*\(?lines\s+(\d+)", text)[1])
-    values = [float(line.split()[-1]) for line in text.splitlines()[first - 1 :] if line.strip()]
+    data = text.rpartition("\nData:")[2].splitlines()
+    rows = [line.split() for line in data if re.fullmatch(r"[-\d. ]*\d[.\s]*", line)]
+    # Several columns are headed by their numbers.
+    values = [float(word) for row in rows[len(rows[0]) > 1 :] for word in row]
+    assert len(values) >= 3
     result = sheaf.aggregate({"x": values}, {"mean": col("x").mean(), "std": col("x").std()})
     assert result["mean"] == [oracle.mean(values)]
     assert result["std"] == [oracle.cov(values, values, 1, oracle.rounded_root)]
@@ -91,8 +93,20 @@ def test_tpch_q1_and_q6(tmp_path):
         shipped <= dt.date(1998, 9, 2),
     )
     first_group = [str(values[0]) for values in q1.to_pydict().values()]
-    assert first_group == ["A", "F", "1478493", "37734107.00", "56586554400.73", "55909065222.827692"]
+    assert first_group == [
+        "A",
+        "F",
+        "1478493",
+        "37734107.00",
+        "56586554400.73",
+        "55909065222.827692",
+    ]
 
-    wanted = (shipped.year() == 1994) & (discount >= 0.05) & (discount <= Decimal("0.07")) & (quantity < 24)
+    wanted = (
+        (shipped.year() == 1994)
+        & (discount >= 0.05)
+        & (discount <= Decimal("0.07"))
+        & (quantity < 24)
+    )
     q6 = sheaf.aggregate(lineitem, {"revenue": (price * discount).sum()}, where=wanted)
     assert q6["revenue"] == [Decimal("123141078.2283")]

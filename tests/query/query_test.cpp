@@ -20,10 +20,12 @@ TEST(Query, GroupsPlainArrays) {
   const std::array<bool, 4> sold{true, true, true, false};
   const sheaf::table result = sheaf::aggregate(
       cpu, {{"name", names}, {"price", prices}, {"sold", sold}},
-      {.aggregates = {{"total", col("price").sum()},
-                      {"rows", sheaf::count_rows()},
-                      {"fee", (sheaf::when(col("price") < 1).then(sheaf::decimal("0.05")).otherwise(2)).sum()},
-                      {"spread", col("price").var()}},
+      {.aggregates =
+           {{"total", col("price").sum()},
+            {"rows", sheaf::count_rows()},
+            {"fee",
+             (sheaf::when(col("price") < 1).then(sheaf::decimal("0.05")).otherwise(2)).sum()},
+            {"spread", col("price").var()}},
        .by = {"name"},
        .where = col("sold")});
   EXPECT_THAT(result.values<std::string>("name"), ElementsAre(names[0], "b"));
@@ -63,8 +65,10 @@ TEST(Query, HasTheOraclesBitsOnEachCpuAndInAnyRoundingMode) {
       std::fesetround(FE_UPWARD);
       const sheaf::table result = sheaf::aggregate(other, {{"k", keys}, {"x", values}}, asked);
       std::fesetround(FE_TONEAREST);
-      EXPECT_TRUE(result.values<double>("sum") == reference.values<double>("sum")) << describe(other);
-      EXPECT_TRUE(result.values<double>("most") == reference.values<double>("most")) << describe(other);
+      EXPECT_TRUE(result.values<double>("sum") == reference.values<double>("sum"))
+          << describe(other);
+      EXPECT_TRUE(result.values<double>("most") == reference.values<double>("most"))
+          << describe(other);
     }
   }
 }
@@ -72,8 +76,11 @@ TEST(Query, HasTheOraclesBitsOnEachCpuAndInAnyRoundingMode) {
 TEST(Query, MergesPartialResultsThatTravelled) {
   const std::vector<std::string_view> keys{"x", "a key of more than fifteen bytes", "x"};
   const std::vector<std::uint64_t> values{UINT64_MAX, 2, 4};
-  const sheaf::query asked{{{"distinct", col("v").n_unique()}, {"least", col("v").min()},
-                            {"last", col("k").max()}, {"spread", col("v").std(0)}}, {"k"}};
+  const sheaf::query asked{{{"distinct", col("v").n_unique()},
+                            {"least", col("v").min()},
+                            {"last", col("k").max()},
+                            {"spread", col("v").std(0)}},
+                           {"k"}};
   const sheaf::partial_result part = sheaf::partial(cpu, {{"k", keys}, {"v", values}}, asked);
   const std::array parts{part, sheaf::partial_result::from_bytes(part.to_bytes())};
   EXPECT_EQ(sheaf::merge(parts).finish().to_string(), part.finish().to_string());

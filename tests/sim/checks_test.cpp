@@ -137,7 +137,7 @@ void expect_clean_unwinding(const E& on) {
     for (const int barriers : {0, 1}) {
       const auto shared = std::make_shared<int>();
       const auto body = [&](item it) {
-        const std::shared_ptr<int> held = shared;
+        const std::vector held(1, shared);
         for (int k = 0; k < 2; ++k) {
           if (k == barriers && it.global_id(0) == thrower) throw std::domain_error("thrown");
           it.barrier();

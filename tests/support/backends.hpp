@@ -49,6 +49,7 @@ std::vector<T> contents(const sheaf::buffer<T>& from) {
 template <class T>
 std::vector<T> counting(int64_t count, T start = 0, T step = 1) {
   std::vector<T> values;
+  values.reserve(count);
   for (int64_t i = 0; i < count; ++i) values.push_back(start + (static_cast<T>(i) * step));
   return values;
 }

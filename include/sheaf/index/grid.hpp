@@ -53,7 +53,8 @@ SHEAF_INLINE lane_mask warp_vote(std::uint32_t mask, bool vote) {
 #if defined(__CUDA_ARCH__)
   return lane_mask{__ballot_sync(mask, vote)};
 #else
-  return lane_mask{running_grid != nullptr ? running_grid->ballot(mask, vote) : (vote ? 1U : 0U)};
+  if (running_grid == nullptr) return lane_mask{vote ? 1U : 0U};
+  return lane_mask{running_grid->ballot(mask, vote)};
 #endif
 }
 

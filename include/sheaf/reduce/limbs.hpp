@@ -16,7 +16,7 @@ inline constexpr int limb_bits = 32;
 inline constexpr int unit_exponent = 1074;
 
 /// Which values that aren't finite a sum has met. A NaN counts as both infinities.
-enum infinities : std::uint32_t { no_infinity, plus_infinity, minus_infinity, both_infinities };
+enum infinities : std::uint8_t { no_infinity, plus_infinity, minus_infinity, both_infinities };
 
 /// A finite double is `mantissa * 2^position` units.
 struct double_parts {

@@ -32,8 +32,9 @@ struct exact_table {
     const double_parts parts(item);
     if (parts.mantissa == 0) return;
     if (!parts.finite()) {
-      return add(infinite_plane, bin,
-                 {parts.kind() & plus_infinity, parts.kind() & minus_infinity});
+      const std::uint64_t met = parts.kind();
+      add(infinite_plane, bin, {met & plus_infinity, met & minus_infinity});
+      return;
     }
     const auto position = static_cast<unsigned>(parts.position);
     const unsigned shift = position % plane_positions;

@@ -33,6 +33,20 @@ void fill(vec& out, int count, Row row) {
   out.clear_nulls(real ? held_as::real : held_as::whole, count);
 }
 
+/// For a truth that is the same in all rows, with no nulls. Its bounds let later steps skip work
+/// too.
+void settle(vec& out, bool truth) {
+  static constexpr auto rows = [] {
+    std::array<std::array<std::int64_t, vector_rows>, 2> both{};
+    both[1].fill(1);
+    return both;
+  }();
+  out.borrow(rows[truth ? 1 : 0].data());
+  out.low = out.high = truth ? 1 : 0;
+}
+
+bool is_settled(const vec& truths) { return truths.low == truths.high && truths.valid == nullptr; }
+
 void fill_constant(const step& one, vec& out, int count) {
   const scalar& value = one.values[0];
   if (one.type.held() == held_as::text) {
@@ -53,14 +67,22 @@ void compute_real(op does, const operands& in, vec& out) {
   const double* const y = in.b != nullptr ? in.b->values<double>() : nullptr;
   const int n = in.count;
   switch (does) {
-    case op::add: return fill(out, n, [=](int j) { return x[j] + y[j]; });
-    case op::subtract: return fill(out, n, [=](int j) { return x[j] - y[j]; });
-    case op::multiply: return fill(out, n, [=](int j) { return x[j] * y[j]; });
-    case op::divide: return fill(out, n, [=](int j) { return x[j] / y[j]; });
-    case op::abs: return fill(out, n, [=](int j) { return std::abs(x[j]); });
-    case op::sqrt: return fill(out, n, [=](int j) { return std::sqrt(x[j]); });
-    case op::floor: return fill(out, n, [=](int j) { return std::floor(x[j]); });
-    default: return fill(out, n, [=](int j) { return double{static_cast<float>(x[j])}; });
+    case op::add:
+      return fill(out, n, [=](int j) { return x[j] + y[j]; });
+    case op::subtract:
+      return fill(out, n, [=](int j) { return x[j] - y[j]; });
+    case op::multiply:
+      return fill(out, n, [=](int j) { return x[j] * y[j]; });
+    case op::divide:
+      return fill(out, n, [=](int j) { return x[j] / y[j]; });
+    case op::abs:
+      return fill(out, n, [=](int j) { return std::abs(x[j]); });
+    case op::sqrt:
+      return fill(out, n, [=](int j) { return std::sqrt(x[j]); });
+    case op::floor:
+      return fill(out, n, [=](int j) { return std::floor(x[j]); });
+    default:
+      return fill(out, n, [=](int j) { return double{static_cast<float>(x[j])}; });
   }
 }
 
@@ -85,8 +107,14 @@ void compare(held_as held, const operands& in, vec& out, Compare holds) {
   };
   if (held == held_as::real) return as(in.a->values<double>());
   if (held == held_as::text) return as(in.a->values<text>());
-  if (!in.a->is_broad() && !in.b->is_broad()) return as(in.a->narrow());
-  fill(out, in.count, [in, holds](int j) -> bool { return holds(in.a->whole_at(j), in.b->whole_at(j)); });
+  const vec& a = *in.a;
+  const vec& b = *in.b;
+  if (!a.is_broad() && !b.is_broad()) {
+    const bool decided = a.high < b.low || a.low > b.high || (a.low == a.high && b.low == b.high);
+    return decided && out.valid == nullptr ? settle(out, holds(a.low, b.low)) : as(a.narrow());
+  }
+  fill(out, in.count,
+       [in, holds](int j) -> bool { return holds(in.a->whole_at(j), in.b->whole_at(j)); });
 }
 
 /// Three-valued: `decisive` in either operand decides, even beside a null.
@@ -106,7 +134,8 @@ void logic(std::int64_t decisive, const operands& in, vec& out) {
   fill(out, in.count, [=](int j) { return x[j] | y[j]; });
 }
 
-void choose(held_as held, const std::int64_t* condition, const vec& a, const vec& b, vec& out, int n) {
+void choose(held_as held, const std::int64_t* condition, const vec& a, const vec& b, vec& out,
+            int n) {
   const auto pick = [&]<class T>(T* to, const T* x, const T* y) {
     out.compute([=] {
       SHEAF_INDEPENDENT
@@ -129,7 +158,8 @@ void choose(held_as held, const std::int64_t* condition, const vec& a, const vec
     if (std::memchr(out.valid, 0, n) == nullptr) out.valid = nullptr;
   }
   if (held == held_as::text) return pick(out.write<text>(), a.values<text>(), b.values<text>());
-  if (held == held_as::real) return pick(out.write<double>(), a.values<double>(), b.values<double>());
+  if (held == held_as::real)
+    return pick(out.write<double>(), a.values<double>(), b.values<double>());
   if (a.is_broad() || b.is_broad()) {
     wide* const to = out.write<wide>();
     for (int j = 0; j < n; ++j) to[j] = (condition[j] != 0 ? a : b).whole_at(j);
@@ -142,7 +172,8 @@ void choose(held_as held, const std::int64_t* condition, const vec& a, const vec
 
 void is_in(held_as held, const std::vector<scalar>& members, const vec& a, vec& out, int count) {
   fill(out, count, [&](int j) -> bool {
-    if (held == held_as::whole) return std::ranges::binary_search(members, a.whole_at(j), {}, &scalar::whole);
+    if (held == held_as::whole)
+      return std::ranges::binary_search(members, a.whole_at(j), {}, &scalar::whole);
     if (held == held_as::text) {
       return std::ranges::binary_search(members, a.values<text>()[j].view(), {},
                                         [](const scalar& x) { return std::string_view(x.bytes); });
@@ -171,23 +202,35 @@ void evaluator::compute(const step& one, vec& out, int count) const {
   const vec& a = *in.a;
   const data_type& from = steps_[one.in[0]].type;
   switch (one.does) {
-    case op::both: return logic(0, in, out);
-    case op::either: return logic(1, in, out);
-    case op::choose: return choose(one.type.held(), a.narrow(), values_[one.in[1]], values_[one.in[2]], out, count);
+    case op::both:
+      return logic(0, in, out);
+    case op::either:
+      return logic(1, in, out);
+    case op::choose:
+      if (is_settled(a)) return out.borrow(values_[one.in[a.low != 0 ? 1 : 2]]);
+      return choose(one.type.held(), a.narrow(), values_[one.in[1]], values_[one.in[2]], out,
+                    count);
     case op::is_null:
       out.valid = nullptr;
-      if (a.valid == nullptr) return fill(out, count, [](int) { return false; });
+      if (a.valid == nullptr) return settle(out, false);
       return fill(out, count, [valid = a.valid](int j) { return valid[j] == 0; });
-    default: break;
+    default:
+      break;
   }
   share_validity(in, out);
   switch (one.does) {
-    case op::less: return compare(from.held(), in, out, std::less<>{});
-    case op::less_equal: return compare(from.held(), in, out, std::less_equal<>{});
-    case op::equal: return compare(from.held(), in, out, std::equal_to<>{});
-    case op::is_in: return is_in(from.held(), one.values, a, out, count);
-    case op::to_real: return to_real(from.scale, a, out, count);
-    default: break;
+    case op::less:
+      return compare(from.held(), in, out, std::less<>{});
+    case op::less_equal:
+      return compare(from.held(), in, out, std::less_equal<>{});
+    case op::equal:
+      return compare(from.held(), in, out, std::equal_to<>{});
+    case op::is_in:
+      return is_in(from.held(), one.values, a, out, count);
+    case op::to_real:
+      return to_real(from.scale, a, out, count);
+    default:
+      break;
   }
   if (one.type.held() == held_as::whole) return compute_whole(one, in, out);
   one.does == op::retype ? out.borrow(a) : compute_real(one.does, in, out);

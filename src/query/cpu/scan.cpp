@@ -49,7 +49,8 @@ class worker {
       for (int first = 0; first < count; first += 64) {
         const std::int64_t size = std::min(64, count - first);
         std::uint64_t word = 0;
-        for (std::int64_t j = 0; j < size; ++j) word |= static_cast<std::uint64_t>(keep[first + j]) << j;
+        for (std::int64_t j = 0; j < size; ++j)
+          word |= static_cast<std::uint64_t>(keep[first + j]) << j;
         for (; word != 0; word &= word - 1) picked[out++] = first + std::countr_zero(word);
       }
       kept = out;
@@ -65,8 +66,14 @@ class worker {
 
 class scanner {
  public:
-  scanner(const cpu& on, const bound_plan& bound, const run_options& options, const std::shared_ptr<budget>& account)
-      : on_(on), bound_(bound), options_(options), account_(account), workers_(on.threads()), leases_(on.threads()) {}
+  scanner(const cpu& on, const bound_plan& bound, const run_options& options,
+          const std::shared_ptr<budget>& account)
+      : on_(on),
+        bound_(bound),
+        options_(options),
+        account_(account),
+        workers_(on.threads()),
+        leases_(on.threads()) {}
 
   void read(batch_reader& reader) {
     std::int64_t waiting = 0;
@@ -90,14 +97,16 @@ class scanner {
     // In pairs, so that the merges of each round run side by side.
     while (states.size() > 1) {
       const std::size_t kept = (states.size() + 1) / 2;
-      share_out(on_, static_cast<std::int64_t>(states.size() - kept), [&](std::size_t begin, std::size_t end) {
-        for (std::size_t k = begin; k < end; ++k) {
-          std::shared_ptr<query_state> other = std::move(states[kept + k]);
-          if (other->groups().size() > states[k]->groups().size()) std::swap(other, states[k]);
-          other->seal();
-          states[k]->absorb(*other);
-        }
-      });
+      share_out(on_, static_cast<std::int64_t>(states.size() - kept),
+                [&](std::size_t begin, std::size_t end) {
+                  for (std::size_t k = begin; k < end; ++k) {
+                    std::shared_ptr<query_state> other = std::move(states[kept + k]);
+                    if (other->groups().size() > states[k]->groups().size())
+                      std::swap(other, states[k]);
+                    other->seal();
+                    states[k]->absorb(*other);
+                  }
+                });
       states.resize(kept);
     }
     states[0]->seal();
@@ -106,7 +115,8 @@ class scanner {
 
  private:
   std::shared_ptr<query_state> make_state() const {
-    return std::make_shared<query_state>(bound_.planned, account_, on_.instructions(), options_.strategy, expected_rows_);
+    return std::make_shared<query_state>(bound_.planned, account_, on_.instructions(),
+                                         options_.strategy, expected_rows_);
   }
 
   void run_wave(std::int64_t rows) {
@@ -114,9 +124,12 @@ class scanner {
     const std::int64_t vectors = first_vectors_.back();
     const std::int64_t step = step_vectors_per_thread * on_.threads();
     for (std::int64_t done = 0; done < vectors; done += step) {
-      share_out(on_, std::min(step, vectors - done),
-                [&](std::int64_t begin, std::int64_t end) { run_vectors(done + begin, done + end); });
-      if (options_.progress) options_.progress(rows_read_ + (done + step < vectors ? rows / vectors * (done + step) : rows));
+      share_out(on_, std::min(step, vectors - done), [&](std::int64_t begin, std::int64_t end) {
+        run_vectors(done + begin, done + end);
+      });
+      if (options_.progress)
+        options_.progress(rows_read_ +
+                          (done + step < vectors ? rows / vectors * (done + step) : rows));
     }
     rows_read_ += rows;
     wave_.clear();
@@ -156,7 +169,8 @@ bound_plan::bound_plan(const batch_reader& reader, const query& asked)
       })) {}
 
 std::shared_ptr<query_state> scan_rows(const cpu& on, batch_reader& reader, const bound_plan& bound,
-                                       const run_options& options, const std::shared_ptr<budget>& account) {
+                                       const run_options& options,
+                                       const std::shared_ptr<budget>& account) {
   scanner all(on, bound, options, account);
   all.read(reader);
   return all.merged();

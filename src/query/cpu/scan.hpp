@@ -15,6 +15,7 @@ struct bound_plan {
 
 /// Reads all rows, and returns their groups, sealed.
 std::shared_ptr<query_state> scan_rows(const cpu& on, batch_reader& reader, const bound_plan& bound,
-                                       const run_options& options, const std::shared_ptr<budget>& account);
+                                       const run_options& options,
+                                       const std::shared_ptr<budget>& account);
 
 }  // namespace sheaf::detail

@@ -17,7 +17,8 @@ bool try_narrow(const step& one, const operands& in, vec& out, Operation operati
   const auto [low, high] =
       std::minmax({operation(wide{a.low}, wide{b.low}), operation(wide{a.low}, wide{b.high}),
                    operation(wide{a.high}, wide{b.low}), operation(wide{a.high}, wide{b.high})});
-  if (low < std::max<wide>(one.type.least, INT64_MIN) || high > std::min<wide>(one.type.most, INT64_MAX)) {
+  if (low < std::max<wide>(one.type.least, INT64_MIN) ||
+      high > std::min<wide>(one.type.most, INT64_MAX)) {
     return false;
   }
   out.compute([=, to = out.write<std::int64_t>(), x = a.narrow(), y = b.narrow(), n = in.count] {
@@ -38,7 +39,8 @@ void checked(const step& one, const operands& in, vec& out, const Row& row) {
     to[j] = 0;
     if (!out.is_valid(j) || (in.guard != nullptr && in.guard->narrow()[j] == 0)) continue;
     if (!row(j, to[j]) || to[j] < one.type.least || to[j] > one.type.most) {
-      reject<std::overflow_error>("a value of {} does not fit {}", one.origin->to_string(), one.type.name());
+      reject<std::overflow_error>("a value of {} does not fit {}", one.origin->to_string(),
+                                  one.type.name());
     }
   }
   out.try_narrowing(in.count);
@@ -76,15 +78,19 @@ void compute_whole(const step& one, const operands& in, vec& out) {
   const vec& a = *in.a;
   const auto with = [&](auto fast, auto slow) {
     if (try_narrow(one, in, out, fast)) return;
-    checked(one, in, out, [&](int j, wide& result) { return !slow(a.whole_at(j), in.b->whole_at(j), &result); });
+    checked(one, in, out,
+            [&](int j, wide& result) { return !slow(a.whole_at(j), in.b->whole_at(j), &result); });
   };
   switch (one.does) {
     case op::add:
-      return with(std::plus<>{}, [](wide x, wide y, wide* z) { return __builtin_add_overflow(x, y, z); });
+      return with(std::plus<>{},
+                  [](wide x, wide y, wide* z) { return __builtin_add_overflow(x, y, z); });
     case op::subtract:
-      return with(std::minus<>{}, [](wide x, wide y, wide* z) { return __builtin_sub_overflow(x, y, z); });
+      return with(std::minus<>{},
+                  [](wide x, wide y, wide* z) { return __builtin_sub_overflow(x, y, z); });
     case op::multiply:
-      return with(std::multiplies<>{}, [](wide x, wide y, wide* z) { return __builtin_mul_overflow(x, y, z); });
+      return with(std::multiplies<>{},
+                  [](wide x, wide y, wide* z) { return __builtin_mul_overflow(x, y, z); });
     case op::retype:
       if (!a.is_broad() && a.low >= one.type.least && a.high <= one.type.most) return out.borrow(a);
       return checked(one, in, out, [&](int j, wide& result) {

@@ -47,8 +47,8 @@ bool is_utc(std::string_view zone) {
 }  // namespace
 
 void builder::mismatch(int a, int b) const {
-  reject("{} is not defined for {}{}", origin ? origin->to_string() : "the operation", type(a).name(),
-         b != no_step ? " and " + type(b).name() : "");
+  reject("{} is not defined for {}{}", origin ? origin->to_string() : "the operation",
+         type(a).name(), b != no_step ? " and " + type(b).name() : "");
 }
 
 int builder::constant(const data_type& of, scalar value) {
@@ -107,12 +107,14 @@ data_type builder::common_type(int a, int b) const {
     const bool decimal = x.is == kind::decimal || y.is == kind::decimal;
     return decimal ? data_type::decimal(std::max(x.scale, y.scale)) : integer_type(a, b);
   }
-  if ((x.is == kind::real || is_exact(x)) && (y.is == kind::real || is_exact(y))) return type_of("g");
+  if ((x.is == kind::real || is_exact(x)) && (y.is == kind::real || is_exact(y)))
+    return type_of("g");
   const std::int64_t tick = std::min(x.tick, y.tick);
   if (x.is == kind::duration && y.is == kind::duration) return with_tick("tD", tick);
   if (x.is == kind::date && y.is == kind::date) return type_of("tdm");
   // A time without a zone could be any instant.
-  if (!x.is_instant() || !y.is_instant() || x.time_zone().empty() != y.time_zone().empty()) mismatch(a, b);
+  if (!x.is_instant() || !y.is_instant() || x.time_zone().empty() != y.time_zone().empty())
+    mismatch(a, b);
   return with_tick("ts", tick, fmt::format(":{}", x.time_zone()));
 }
 
@@ -130,17 +132,21 @@ std::pair<int, int> builder::unified(int a, int b) {
 int builder::time_arithmetic(op does, int a, int b) {
   const data_type x = type(a);
   const data_type y = type(b);
-  if (does == op::multiply && x.is == kind::duration && y.is == kind::integer) return emit(does, x, a, b);
-  if (does == op::multiply && y.is == kind::duration && x.is == kind::integer) return emit(does, y, a, b);
-  const bool allowed = does == op::add ? !(x.is_instant() && y.is_instant())
-                                       : does == op::subtract && (x.is_instant() || !y.is_instant());
+  if (does == op::multiply && x.is == kind::duration && y.is == kind::integer)
+    return emit(does, x, a, b);
+  if (does == op::multiply && y.is == kind::duration && x.is == kind::integer)
+    return emit(does, y, a, b);
+  const bool allowed = does == op::add
+                           ? !(x.is_instant() && y.is_instant())
+                           : does == op::subtract && (x.is_instant() || !y.is_instant());
   if (!allowed || x.tick == 0 || y.tick == 0) mismatch(a, b);
 
   const std::int64_t tick = std::min(x.tick, y.tick);
   if (x.is_instant() == y.is_instant()) common_type(a, b);
-  const data_type result = x.is_instant() == y.is_instant()
-                               ? with_tick("tD", tick)
-                               : with_tick("ts", tick, fmt::format(":{}{}", x.time_zone(), y.time_zone()));
+  const data_type result =
+      x.is_instant() == y.is_instant()
+          ? with_tick("tD", tick)
+          : with_tick("ts", tick, fmt::format(":{}{}", x.time_zone(), y.time_zone()));
   const int first = scaled(a, units_per(x, result));
   return emit(does, result, first, scaled(b, units_per(y, result)));
 }
@@ -182,7 +188,8 @@ int builder::logic(op does, int a, int b) {
 int builder::choose(int condition, int a, int b) {
   const data_type result = common_type(a, b);
   const auto [x, y] = unified(a, b);
-  if (type(x) == result && type(y) == result && type(x).most == result.most && type(y).most == result.most) {
+  if (type(x) == result && type(y) == result && type(x).most == result.most &&
+      type(y).most == result.most) {
     return emit(op::choose, result, boolean(condition), x, y);
   }
   if (result.held() != held_as::whole) return emit(op::choose, result, boolean(condition), x, y);
@@ -190,9 +197,11 @@ int builder::choose(int condition, int a, int b) {
 }
 
 int builder::negate(int a) {
-  if (type(a).is == kind::real) return emit(op::multiply, type(a), a, constant(type_of("g"), {.real = -1}));
+  if (type(a).is == kind::real)
+    return emit(op::multiply, type(a), a, constant(type_of("g"), {.real = -1}));
   if (type(a).is != kind::duration && !type(a).is_number()) mismatch(a);
-  return emit(op::subtract, type(a).is == kind::integer ? type_of("l") : data_type(type(a)), whole(0), a);
+  return emit(op::subtract, type(a).is == kind::integer ? type_of("l") : data_type(type(a)),
+              whole(0), a);
 }
 
 int builder::abs(int a) {
@@ -238,7 +247,8 @@ int builder::cast(int a, const data_type& to) {
     const int rounded = rescale(a, from.tick, whole_tick, op::floor_divide, unbounded());
     return rescale(rounded, whole_tick, to.tick, op::floor_divide, to);
   }
-  const bool of_ticks = (from.tick != 0 && to.is == kind::integer) || (from.is == kind::integer && to.tick != 0);
+  const bool of_ticks =
+      (from.tick != 0 && to.is == kind::integer) || (from.is == kind::integer && to.tick != 0);
   if (!of_ticks && !(from.is == kind::string && to.is == kind::binary)) mismatch(a);
   return emit(op::retype, to, a);
 }
@@ -263,7 +273,8 @@ int builder::is_in(int a, std::span<const expr> members) {
                       !__builtin_mul_overflow(value.whole, units_per(of, both), &value.whole);
     if (fits && !value.null && !std::isnan(value.real)) made.values.push_back(std::move(value));
   }
-  std::ranges::sort(made.values, {}, [](const scalar& x) { return std::tie(x.whole, x.real, x.bytes); });
+  std::ranges::sort(made.values, {},
+                    [](const scalar& x) { return std::tie(x.whole, x.real, x.bytes); });
   return steps_.add(std::move(made));
 }
 

@@ -14,7 +14,9 @@ class builder {
   explicit builder(program& steps) : steps_(steps) {}
 
   const data_type& type(int number) const { return steps_[number].type; }
-  int input(int place, const data_type& of) { return steps_.add({.does = op::input, .type = of, .place = place}); }
+  int input(int place, const data_type& of) {
+    return steps_.add({.does = op::input, .type = of, .place = place});
+  }
   int constant(const data_type& of, scalar value);
   int emit(op does, data_type of, int a, int b = no_step, int c = no_step);
 
@@ -25,7 +27,9 @@ class builder {
   int is_null(int a) { return emit(op::is_null, type_of("b"), a); }
   int choose(int condition, int a, int b);
   /// Null where the condition isn't true.
-  int only_if(int condition, int a) { return choose(condition, a, constant(type(a), {.null = true})); }
+  int only_if(int condition, int a) {
+    return choose(condition, a, constant(type(a), {.null = true}));
+  }
   int negate(int a);
   int abs(int a);
   int floor(int a);

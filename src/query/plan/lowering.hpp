@@ -11,7 +11,8 @@ namespace sheaf::detail {
 class lowering {
  public:
   /// `leaf` makes the step for a column or an aggregate.
-  lowering(program& steps, std::function<int(const expr&)> leaf) : build(steps), leaf_(std::move(leaf)) {}
+  lowering(program& steps, std::function<int(const expr&)> leaf)
+      : build(steps), leaf_(std::move(leaf)) {}
 
   int lower(const expr& of);
 

@@ -50,15 +50,21 @@ class aggregate_planner {
 
   aggregate_plan of_one(std::string_view name, int a) {
     const data_type type = build_.type(a);
-    if (name == "n_unique") return {gives::distinct, type_of("l"), no_step, {cell(keeps::distinct, a)}};
+    if (name == "n_unique")
+      return {gives::distinct, type_of("l"), no_step, {cell(keeps::distinct, a)}};
     if (name == "count") return {gives::count, type_of("l"), cell(keeps::nulls, a)};
     if (name == "sum" || name == "mean") {
       if (name == "mean" || type.is != kind::duration) expect_number(a);
-      return {name == "sum" ? gives::sum : gives::mean, name == "sum" ? sum_type(type) : type_of("g"),
-              cell(keeps::nulls, a), {cell(keeps::sum, a)}, 0, type.scale};
+      return {name == "sum" ? gives::sum : gives::mean,
+              name == "sum" ? sum_type(type) : type_of("g"),
+              cell(keeps::nulls, a),
+              {cell(keeps::sum, a)},
+              0,
+              type.scale};
     }
     if (name == "any" || name == "all") a = build_.boolean(a);
-    if (name.starts_with("nan") && type.is == kind::real) a = build_.only_if(build_.compare(op::equal, a, a), a);
+    if (name.starts_with("nan") && type.is == kind::real)
+      a = build_.only_if(build_.compare(op::equal, a, a), a);
     const keeps side = name.ends_with("min") || name == "all" ? keeps::least : keeps::greatest;
     return {gives::extreme, build_.type(a), cell(keeps::nulls, a), {cell(side, a)}};
   }
@@ -77,13 +83,15 @@ class aggregate_planner {
     // Only rows that have both values count.
     const int x = a == b ? a : build_.only_if(build_.negation(build_.is_null(b)), a);
     const int y = a == b ? a : build_.only_if(build_.negation(build_.is_null(a)), b);
-    aggregate_plan made{name == "std" ? gives::deviation : gives::covariance, type_of("g"),
+    aggregate_plan made{name == "std" ? gives::deviation : gives::covariance,
+                        type_of("g"),
                         cell(keeps::nulls, x),
                         {cell(keeps::sum, x), cell(keeps::sum, y), cell(keeps::products, x, y)}};
     made.scale = build_.type(x).scale + build_.type(y).scale;
     if (name == "corr") {
       made.what = gives::correlation;
-      made.cells.insert(made.cells.end(), {cell(keeps::products, x, x), cell(keeps::products, y, y)});
+      made.cells.insert(made.cells.end(),
+                        {cell(keeps::products, x, x), cell(keeps::products, y, y)});
       made.ddof = 1;
       return made;
     }
@@ -101,12 +109,14 @@ class aggregate_planner {
 };
 
 void check_names(const query& asked) {
-  if (asked.by.size() > plan::most_keys) reject("{} keys are more than {}", asked.by.size(), plan::most_keys);
+  if (asked.by.size() > plan::most_keys)
+    reject("{} keys are more than {}", asked.by.size(), plan::most_keys);
   if (asked.by.empty() && asked.aggregates.empty()) reject("a query needs a key or an aggregate");
   std::set<std::string_view> names;
   for (const auto* list : {&asked.by, &asked.aggregates}) {
     for (const named_expr& one : *list) {
-      if (!names.insert(one.name).second) reject("two columns of the result are named '{}'", one.name);
+      if (!names.insert(one.name).second)
+        reject("two columns of the result are named '{}'", one.name);
       if (one.name.find('\0') != std::string::npos) reject("a name in the result has a zero byte");
     }
   }
@@ -123,7 +133,8 @@ plan::plan(query question, const std::function<data_type(const std::string&)>& t
         reject("{} can't be part of a key, a filter or another aggregate", leaf.to_string());
       }
       const int place = place_of(columns, leaf.node().argument);
-      if (columns.size() > column_types.size()) column_types.push_back(type_of_column(columns.back()));
+      if (columns.size() > column_types.size())
+        column_types.push_back(type_of_column(columns.back()));
       return builder(steps).input(place, column_types[place]);
     });
   };
@@ -131,7 +142,8 @@ plan::plan(query question, const std::function<data_type(const std::string&)>& t
     lowering condition = reading_columns(filter);
     const int value = condition.lower(*asked.where);
     if (filter[value].type.is > kind::boolean) {
-      reject("the filter {} gives {}, not bool", asked.where->to_string(), filter[value].type.name());
+      reject("the filter {} gives {}, not bool", asked.where->to_string(),
+             filter[value].type.name());
     }
     keep = value;
   }
@@ -146,14 +158,16 @@ plan::plan(query question, const std::function<data_type(const std::string&)>& t
     aggregates.push_back(plan_aggregate(leaf));
     return builder(results).input(static_cast<int>(aggregates.size()) - 1, aggregates.back().type);
   });
-  for (const named_expr& output : asked.aggregates) outputs.push_back(of_groups.lower(output.value));
+  for (const named_expr& output : asked.aggregates)
+    outputs.push_back(of_groups.lower(output.value));
 }
 
 std::string plan::describe() const {
   std::vector<std::string> quoted;
   for (const std::string& name : columns) quoted.push_back(fmt::format("column {:?}", name));
   std::string text;
-  if (keep != no_step) text += fmt::format("Filter, keeping ${}\n{}", keep, filter.describe(quoted));
+  if (keep != no_step)
+    text += fmt::format("Filter, keeping ${}\n{}", keep, filter.describe(quoted));
   text += "Rows\n" + rows.describe(quoted) + "Groups\n";
   for (std::size_t k = 0; k < keys.size(); ++k) {
     text += fmt::format("  key {:?} = ${}\n", asked.by[k].name, keys[k]);
@@ -162,12 +176,14 @@ std::string plan::describe() const {
   constexpr std::array cell_names{"count of nulls", "exact sum", "exact sum of products",
                                   "least",          "greatest",  "distinct values"};
   for (const cell_plan& cell : cells) {
-    text += fmt::format("  {} of ${}{}\n", cell_names.at(static_cast<std::size_t>(cell.what)), cell.a,
-                        cell.b != no_step ? fmt::format(" and ${}", cell.b) : "");
+    text += fmt::format("  {} of ${}{}\n", cell_names.at(static_cast<std::size_t>(cell.what)),
+                        cell.a, cell.b != no_step ? fmt::format(" and ${}", cell.b) : "");
   }
   std::vector<std::string> made;
-  for (const aggregate_plan& one : aggregates) made.push_back(one.origin ? one.origin->to_string() : "count_rows()");
-  text += fmt::format("Results, {}\n{}", asked.sort ? "sorted by key" : "in any order", results.describe(made));
+  for (const aggregate_plan& one : aggregates)
+    made.push_back(one.origin ? one.origin->to_string() : "count_rows()");
+  text += fmt::format("Results, {}\n{}", asked.sort ? "sorted by key" : "in any order",
+                      results.describe(made));
   for (std::size_t k = 0; k < outputs.size(); ++k) {
     text += fmt::format("  {:?} = ${}\n", asked.aggregates[k].name, outputs[k]);
   }

@@ -19,7 +19,16 @@ struct cell_plan {
 };
 
 struct aggregate_plan {
-  enum class gives : std::uint8_t { count, sum, mean, extreme, distinct, covariance, deviation, correlation };
+  enum class gives : std::uint8_t {
+    count,
+    sum,
+    mean,
+    extreme,
+    distinct,
+    covariance,
+    deviation,
+    correlation
+  };
 
   gives what;
   data_type type;

@@ -8,12 +8,13 @@ namespace {
 /// Each step takes a vector of memory on each thread.
 constexpr int most_steps = 20'000;
 
-constexpr std::array names{"input",    "constant", "add",     "subtract",   "multiply",
-                           "divide",   "floor_divide", "truncating_divide", "modulo", "abs",
-                           "sqrt",     "floor",    "to_real", "to_whole",   "to_float32",
-                           "retype",   "less",     "less_equal", "equal",   "both",
-                           "either",   "is_null",  "choose",  "is_in",      "year",
-                           "month"};
+constexpr std::array names{"input",    "constant",   "add",          "subtract",
+                           "multiply", "divide",     "floor_divide", "truncating_divide",
+                           "modulo",   "abs",        "sqrt",         "floor",
+                           "to_real",  "to_whole",   "to_float32",   "retype",
+                           "less",     "less_equal", "equal",        "both",
+                           "either",   "is_null",    "choose",       "is_in",
+                           "year",     "month"};
 
 }  // namespace
 
@@ -24,7 +25,8 @@ int program::add(step made) {
   key += static_cast<char>(made.does);
   key += made.type.format + (made.type.most > power_of_ten(most_decimal_digits) ? "*" : "");
   for (const scalar& value : made.values) {
-    key += fmt::format("|{} {:a} {} {}:{}", value.whole, value.real, value.null, value.bytes.size(), value.bytes);
+    key += fmt::format("|{} {:a} {} {}:{}", value.whole, value.real, value.null, value.bytes.size(),
+                       value.bytes);
   }
   const auto [found, fresh] = known_.try_emplace(std::move(key), size());
   if (fresh) steps_.push_back(std::move(made));

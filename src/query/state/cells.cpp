@@ -20,18 +20,13 @@ void for_each_vector(std::size_t groups, const Visit& visit) {
 void count_cells::add(const located_rows& rows, const vec* a, const vec* /*b*/) {
   if (a != nullptr && a->valid == nullptr) return;
   std::int64_t* const to = counts.cover(rows.groups);
-  const group_id* const ids = rows.ids;
-  const int count = rows.count;
-  if (a != nullptr) {
-    const std::uint8_t* const valid = a->valid;
-    if (rows.groups == 1) return static_cast<void>(to[0] += std::count(valid, valid + count, 0));
-#pragma GCC unroll 4
-    for (int j = 0; j < count; ++j) to[ids[j]] += 1 - valid[j];
-  } else if (rows.groups == 1) {
-    to[0] += count;
+  const std::uint8_t* const valid = a != nullptr ? a->valid : nullptr;
+  if (rows.groups == 1) {
+    to[0] += valid != nullptr ? std::count(valid, valid + rows.count, 0) : rows.count;
+  } else if (valid != nullptr) {
+    rows.update(to, [valid](std::int64_t& cell, int j) { cell += 1 - valid[j]; });
   } else {
-#pragma GCC unroll 4
-    for (int j = 0; j < count; ++j) ++to[ids[j]];
+    rows.update(to, [](std::int64_t& cell, int) { ++cell; });
   }
 }
 
@@ -68,7 +63,8 @@ void sum_cells::add(const located_rows& rows, const vec* a, const vec* b) {
 }
 
 void sum_cells::absorb(const cell_column& other, const renumbering& from) {
-  sums.absorb(static_cast<const sum_cells&>(other).sums, from.other_groups, from.numbers, from.groups);
+  sums.absorb(static_cast<const sum_cells&>(other).sums, from.other_groups, from.numbers,
+              from.groups);
 }
 
 void extreme_cells::absorb(const cell_column& other, const renumbering& from) {
@@ -96,7 +92,9 @@ void extreme_cells::read(wire_reader& in, std::size_t groups) {
 }
 
 distinct_cells::distinct_cells(const data_type& type, const table_context& context)
-    : counts(context.account), pairs_(std::array{type_of("l"), type}, context), owners_(context.set) {}
+    : counts(context.account),
+      pairs_(std::array{type_of("l"), type}, context),
+      owners_(context.set) {}
 
 void distinct_cells::add(const located_rows& rows, const vec* a, const vec* /*b*/) {
   std::copy_n(rows.ids, rows.count, owners_.write<std::int64_t>());
@@ -124,15 +122,21 @@ void distinct_cells::read(wire_reader& in, std::size_t groups) {
   }
 }
 
-std::unique_ptr<cell_column> make_cells(const cell_plan& cell, const program& rows, const table_context& context) {
+std::unique_ptr<cell_column> make_cells(const cell_plan& cell, const program& rows,
+                                        const table_context& context) {
   using keeps = cell_plan::keeps;
   const data_type& type = rows[cell.a].type;
   switch (cell.what) {
-    case keeps::nulls: return std::make_unique<count_cells>(context.account);
-    case keeps::sum: return std::make_unique<sum_cells>(context.account, type.held(), held_as::whole);
-    case keeps::products: return std::make_unique<sum_cells>(context.account, type.held(), rows[cell.b].type.held());
-    case keeps::distinct: return std::make_unique<distinct_cells>(type, context);
-    default: return std::make_unique<extreme_cells>(type, cell.what == keeps::greatest, context);
+    case keeps::nulls:
+      return std::make_unique<count_cells>(context.account);
+    case keeps::sum:
+      return std::make_unique<sum_cells>(context.account, type.held(), held_as::whole);
+    case keeps::products:
+      return std::make_unique<sum_cells>(context.account, type.held(), rows[cell.b].type.held());
+    case keeps::distinct:
+      return std::make_unique<distinct_cells>(type, context);
+    default:
+      return std::make_unique<extreme_cells>(type, cell.what == keeps::greatest, context);
   }
 }
 

@@ -61,7 +61,9 @@ class extreme_cells final : public cell_column {
  public:
   extreme_cells(const data_type& type, bool greatest, const table_context& context)
       : best(type, greatest, context), set_(context.set) {}
-  void add(const located_rows& rows, const vec* a, const vec* /*b*/) override { best.add(rows, *a); }
+  void add(const located_rows& rows, const vec* a, const vec* /*b*/) override {
+    best.add(rows, *a);
+  }
   void absorb(const cell_column& other, const renumbering& from) override;
   void write(wire_writer& out, std::size_t groups) const override;
   void read(wire_reader& in, std::size_t groups) override;
@@ -90,6 +92,7 @@ class distinct_cells final : public cell_column {
   vec owners_;
 };
 
-std::unique_ptr<cell_column> make_cells(const cell_plan& cell, const program& rows, const table_context& context);
+std::unique_ptr<cell_column> make_cells(const cell_plan& cell, const program& rows,
+                                        const table_context& context);
 
 }  // namespace sheaf::detail

@@ -67,6 +67,11 @@ void exact_sums::add_slowly(int plane, group_id id, wide value) {
   if (value == 0) return;
   plane_view& view = views_[plane];
   if (id < view.covered) {
+    wide sum = 0;
+    if (!__builtin_add_overflow(view.cells[id], value, &sum)) {
+      view.cells[id] = sum;
+      return;
+    }
     if (plane + 1 >= infinite_plane) reject<std::overflow_error>("a sum has too many terms");
     const wide old = std::exchange(view.cells[id], 0);
     view.cells[id] = wide{static_cast<std::uint64_t>(old)} + static_cast<std::uint64_t>(value);
@@ -80,11 +85,13 @@ void exact_sums::add_slowly(int plane, group_id id, wide value) {
   const std::size_t waiting = std::exchange(data.listed, 0);
   view.cells = data.cells.cover(groups_ + (groups_ / 4));
   view.covered = data.cells.capacity();
-  for (std::size_t k = 0; k < waiting; ++k) add_to_plane(plane, data.list[k].id, data.list[k].value);
+  for (std::size_t k = 0; k < waiting; ++k)
+    add_to_plane(plane, data.list[k].id, data.list[k].value);
 }
 // NOLINTEND(misc-no-recursion)
 
-[[gnu::always_inline]] inline void exact_sums::add_term(group_id id, std::int64_t mantissa, int exponent) {
+[[gnu::always_inline]] inline void exact_sums::add_term(group_id id, std::int64_t mantissa,
+                                                        int exponent) {
   const auto position = static_cast<unsigned>(exponent + bias_);
   add_to_plane(static_cast<int>(position / 64), id, wide{mantissa} << (position % 64));
 }
@@ -92,23 +99,24 @@ void exact_sums::add_slowly(int plane, group_id id, wide value) {
 void exact_sums::add_narrow(const located_rows& rows, const std::int64_t* values, wide largest,
                             const vec& like) {
   std::int64_t* const sums = small_.cover(rows.groups);
-  const auto add = [&](group_id id, std::int64_t value) {
+  const auto add = [this, sums](std::int64_t& cell, std::int64_t value) {
     std::int64_t sum = 0;
-    if (__builtin_add_overflow(sums[id], value, &sum)) [[unlikely]] {
-      add_to_plane(0, id, wide{sums[id]} + value);
+    if (__builtin_add_overflow(cell, value, &sum)) [[unlikely]] {
+      add_slowly(0, &cell - sums, wide{cell} + value);
       sum = 0;
     }
-    sums[id] = sum;
+    cell = sum;
   };
   const int count = rows.count;
   if (rows.groups == 1 && largest * count <= INT64_MAX) {
     std::int64_t total = 0;
-    like.compute([&total, values, count] { total = std::accumulate(values, values + count, std::int64_t{}); });
-    return add(0, total);
+    like.compute([&total, values, count] {
+      total = std::accumulate(values, values + count, std::int64_t{});
+    });
+    add(sums[0], total);
+  } else {
+    rows.update(sums, [=](std::int64_t& cell, int j) { add(cell, values[j]); });
   }
-  const group_id* const ids = rows.ids;
-#pragma GCC unroll 4
-  for (int j = 0; j < count; ++j) add(ids[j], values[j]);
 }
 
 void exact_sums::add_whole(const located_rows& rows, const vec& values) {
@@ -125,6 +133,46 @@ void exact_sums::add_infinities(const located_rows& rows, const double* values) 
   }
 }
 
+bool exact_sums::add_in_one_plane(const located_rows& rows, const vec& values) {
+  const int plane = usual_plane_;
+  const std::int64_t lowest_exponent = (64 * plane) - fractional_bias + unit_exponent + 1;
+  if (views_[plane].covered < rows.groups || lowest_exponent < 1 || lowest_exponent + 63 >= 0x7FF)
+    return false;
+  per_row<std::uint64_t> lows;
+  per_row<std::int64_t> highs;
+  std::uint64_t outside = 0;
+  values.compute([&, lowest_exponent, x = values.values<double>(), count = rows.count] {
+    std::uint64_t any = 0;
+    for (int j = 0; j < count; ++j) {
+      const auto bits = std::bit_cast<std::int64_t>(x[j]);
+      const std::int64_t nonzero = (bits << 1) != 0 ? -1 : 0;
+      const std::int64_t shift = ((bits >> 52) & 0x7FF) - lowest_exponent;
+      const std::int64_t magnitude = ((bits & terms::mask) | (std::int64_t{1} << 52)) & nonzero;
+      const std::int64_t mantissa = (magnitude ^ (bits >> 63)) - (bits >> 63);
+      lows[j] = static_cast<std::uint64_t>(mantissa) << (shift & 63);
+      highs[j] = (mantissa >> 1) >> (~shift & 63);
+      any |= shift & nonzero;
+    }
+    outside = any >> 6;
+  });
+  if (outside != 0) return false;
+  wide* const cells = views_[plane].cells;
+  rows.update(cells, [&, cells](wide& cell, int j) {
+    std::uint64_t low = 0;
+    std::int64_t high = 0;
+    const bool carry = __builtin_add_overflow(static_cast<std::uint64_t>(cell), lows[j], &low);
+    if (__builtin_add_overflow(static_cast<std::int64_t>(cell >> 64), highs[j] + (carry ? 1 : 0),
+                               &high)) [[unlikely]] {
+      add_slowly(plane, &cell - cells, (wide{highs[j]} << 64) | lows[j]);
+    } else {
+      using half [[gnu::may_alias]] = std::uint64_t;
+      reinterpret_cast<half*>(&cell)[0] = low;
+      reinterpret_cast<half*>(&cell)[1] = high;
+    }
+  });
+  return true;
+}
+
 void exact_sums::add_real(const located_rows& rows, const vec& values) {
   groups_ = rows.groups;
   const double* const x = values.values<double>();
@@ -133,6 +181,8 @@ void exact_sums::add_real(const located_rows& rows, const vec& values) {
     if (!lone_) lone_ = std::make_unique<lone_sum>();
     return add_exactly(lone_->total, lone_->window, x, count, values.set, far_reading());
   }
+
+  if (add_in_one_plane(rows, values)) return;
 
   per_row<std::uint64_t> lows;
   per_row<std::int64_t> highs;
@@ -145,10 +195,12 @@ void exact_sums::add_real(const located_rows& rows, const vec& values) {
       const std::int64_t exponent = (bits >> 52) & 0x7FF;
       const std::int64_t infinite = -((exponent + 1) >> 11);
       const std::int64_t normal = (exponent + 0x7FF) >> 11;
-      const std::int64_t magnitude = ((bits & ((std::int64_t{1} << 52) - 1)) | (normal << 52)) & ~infinite;
+      const std::int64_t magnitude =
+          ((bits & ((std::int64_t{1} << 52) - 1)) | (normal << 52)) & ~infinite;
       const std::int64_t mantissa = (magnitude ^ (bits >> 63)) - (bits >> 63);
       // A zero goes with the usual values.
-      const std::int64_t position = (magnitude == 0 ? 1023 : exponent - normal) + (fractional_bias - unit_exponent);
+      const std::int64_t position =
+          (magnitude == 0 ? 1023 : exponent - normal) + (fractional_bias - unit_exponent);
       lows[j] = static_cast<std::uint64_t>(mantissa) << (position & 63);
       highs[j] = (mantissa >> 1) >> (63 - (position & 63));
       planes[j] = position >> 6;
@@ -157,10 +209,13 @@ void exact_sums::add_real(const located_rows& rows, const vec& values) {
     not_finite = any;
   });
   const group_id* const ids = rows.ids;
-#pragma GCC unroll 2
+  for (int j = 0; j < count && rows.groups > cached_groups; ++j) {
+    __builtin_prefetch(views_[planes[j]].cells + (ids[j] < views_[planes[j]].covered ? ids[j] : 0));
+  }
   for (int j = 0; j < count; ++j) {
     add_to_plane(static_cast<int>(planes[j]), ids[j], (wide{highs[j]} << 64) | lows[j]);
   }
+  usual_plane_ = static_cast<int>(planes[count - 1]);
   if (not_finite != 0) add_infinities(rows, x);
 }
 
@@ -192,7 +247,8 @@ void exact_sums::add_products(const located_rows& rows, const vec& a, held_as a_
       const double_parts x(a.values<double>()[j]);
       const double_parts y(b.values<double>()[j]);
       if (!x.finite() || !y.finite() || x.mantissa == 0 || y.mantissa == 0) continue;
-      add_product(rows.ids[j], x.mantissa, y.mantissa, x.position + y.position - (2 * unit_exponent));
+      add_product(rows.ids[j], x.mantissa, y.mantissa,
+                  x.position + y.position - (2 * unit_exponent));
     }
     return;
   }
@@ -202,7 +258,8 @@ void exact_sums::add_products(const located_rows& rows, const vec& a, held_as a_
     for (int k = 0; k < x.count * y.count; ++k) {
       const int p = k % x.count;
       const int q = k / x.count;
-      add_product(rows.ids[j], x.mantissas[p], y.mantissas[q], x.exponent + y.exponent + ((p + q) * terms::digits));
+      add_product(rows.ids[j], x.mantissas[p], y.mantissas[q],
+                  x.exponent + y.exponent + ((p + q) * terms::digits));
     }
   }
 }
@@ -210,9 +267,8 @@ void exact_sums::add_products(const located_rows& rows, const vec& a, held_as a_
 void exact_sums::seal(std::size_t groups) {
   groups_ = groups;
   if (const std::unique_ptr<lone_sum> lone = std::move(lone_)) {
-    const std::uint32_t met = lone->total.for_each_limb([this](std::int64_t limb, int position) {
-      add_term(0, limb, position - unit_exponent);
-    });
+    const std::uint32_t met = lone->total.for_each_limb(
+        [this](std::int64_t limb, int position) { add_term(0, limb, position - unit_exponent); });
     add_to_plane(infinite_plane, 0, (wide{met >> 1} << 64) | (met & 1));
   }
   dense_planes_.clear();
@@ -238,10 +294,12 @@ void exact_sums::seal(std::size_t groups) {
 
 /// Calls `visit(plane, value)` for a group's terms that aren't 0.
 template <class Visit>
-[[gnu::always_inline]] inline void exact_sums::for_each_term(group_id id, const Visit& visit) const {
+[[gnu::always_inline]] inline void exact_sums::for_each_term(group_id id,
+                                                             const Visit& visit) const {
   if (small_.get(id) != 0) visit(0, small_[id]);
   for (const int plane : dense_planes_) {
-    if (id < views_[plane].covered && views_[plane].cells[id] != 0) visit(plane, views_[plane].cells[id]);
+    if (id < views_[plane].covered && views_[plane].cells[id] != 0)
+      visit(plane, views_[plane].cells[id]);
   }
   if (term_ends_.capacity() == 0) return;
   for (std::size_t k = id > 0 ? term_ends_[id - 1] : 0; k < term_ends_[id]; ++k) {
@@ -266,7 +324,8 @@ void exact_sums::absorb(const exact_sums& other, std::size_t other_groups, const
     for (std::size_t id = 0; id < std::min(other_groups, from.covered); ++id) {
       add_to_plane(plane, numbers[id], from.cells[id]);
     }
-    for (const listed_term& term : std::span(other.planes_[plane]->list.data(), other.planes_[plane]->listed)) {
+    for (const listed_term& term :
+         std::span(other.planes_[plane]->list.data(), other.planes_[plane]->listed)) {
       add_to_plane(plane, numbers[term.id], term.value);
     }
   }
@@ -301,7 +360,8 @@ exact_value exact_sums::value(group_id id) const {
       sum.infinities |= (static_cast<std::uint64_t>(value) != 0 ? plus_infinity : no_infinity) |
                         (value >> 64 != 0 ? minus_infinity : no_infinity);
     } else {
-      const big_int magnitude = big_int(value < 0 ? -static_cast<unsigned_wide>(value) : value) << (64 * (plane - lowest));
+      const big_int magnitude = big_int(value < 0 ? -static_cast<unsigned_wide>(value) : value)
+                                << (64 * (plane - lowest));
       value < 0 ? sum.whole -= magnitude : sum.whole += magnitude;
     }
   });
@@ -322,16 +382,39 @@ std::optional<wide> exact_sums::whole(group_id id) const {
   return static_cast<wide>(magnitude) * all.whole.sign();
 }
 
-double exact_sums::rounded(group_id id, std::int64_t divisor, int scale) const {
+/// Cut to 120 bits, the terms bound the sum closely, and both bounds nearly always round alike.
+std::optional<double> exact_sums::round_leading_terms(group_id id, wide divisor) const {
   int count = 0;
+  int top = 0;
   int last_plane = 0;
   wide last = 0;
   for_each_term(id, [&](int plane, wide term) {
-    count += plane == infinite_plane ? 2 : 1;
+    count += plane == infinite_plane ? 128 : 1;
+    top = std::max(top, (64 * plane) + binary_digits_of(term < 0 ? ~term : term));
     last_plane = plane;
     last = term;
   });
-  if (count <= 1 && scale <= 18) return rounded_ratio(last, divisor * power_of_ten(scale), (64 * last_plane) - bias_);
+  if (count <= 1) return rounded_ratio(last, divisor, (64 * last_plane) - bias_);
+  if (count >= 128) return std::nullopt;
+
+  const int unit = top - 120;
+  wide least = 0;
+  int cut = 0;
+  for_each_term(id, [&](int plane, wide term) {
+    const int dropped = unit - (64 * plane);
+    least += dropped > 0 ? term >> std::min(dropped, 127) : term << -dropped;
+    cut += dropped > 0 && (term << std::max(128 - dropped, 0)) != 0 ? 1 : 0;
+  });
+  const double low = rounded_ratio(least, divisor, unit - bias_);
+  const double high = cut > 0 ? rounded_ratio(least + cut, divisor, unit - bias_) : low;
+  return low == high && (low != 0 || cut == 0) ? std::optional(low) : std::nullopt;
+}
+
+double exact_sums::rounded(group_id id, std::int64_t divisor, int scale) const {
+  if (scale <= 18) {
+    if (const std::optional<double> quick = round_leading_terms(id, divisor * power_of_ten(scale)))
+      return *quick;
+  }
   const exact_value sum = value(id);
   if (sum.infinities != no_infinity) return value_of_infinities<double>(sum.infinities);
   return rounded_ratio(sum.whole, big_int(divisor) * big_int(power_of_ten(scale)), sum.exponent);

@@ -11,18 +11,11 @@
 #include <array>
 #include <memory>
 
-#include "hash_slots.hpp"
+#include "located_rows.hpp"
 #include "rounding.hpp"
 #include "wire.hpp"
 
 namespace sheaf::detail {
-
-/// The groups of a vector's rows, and how many groups there are.
-struct located_rows {
-  const group_id* ids;
-  int count;
-  std::size_t groups;
-};
 
 struct exact_value {
   big_int whole;
@@ -41,12 +34,14 @@ class exact_sums {
   void add_whole(const located_rows& rows, const vec& values);
   void add_real(const located_rows& rows, const vec& values);
   /// Values that aren't finite count as 0.
-  void add_products(const located_rows& rows, const vec& a, held_as a_held, const vec& b, held_as b_held);
+  void add_products(const located_rows& rows, const vec& a, held_as a_held, const vec& b,
+                    held_as b_held);
 
   /// Must come between the last addition and anything below.
   void seal(std::size_t groups);
   /// `numbers` gives each of the other's groups its number here.
-  void absorb(const exact_sums& other, std::size_t other_groups, const group_id* numbers, std::size_t groups);
+  void absorb(const exact_sums& other, std::size_t other_groups, const group_id* numbers,
+              std::size_t groups);
   void write(wire_writer& out, std::size_t groups) const;
   void read(wire_reader& in, std::size_t groups);
 
@@ -82,8 +77,11 @@ class exact_sums {
   void add_to_plane(int plane, group_id id, wide value);
   void add_slowly(int plane, group_id id, wide value);
   void add_term(group_id id, std::int64_t mantissa, int exponent);
-  void add_narrow(const located_rows& rows, const std::int64_t* values, wide largest, const vec& like);
+  void add_narrow(const located_rows& rows, const std::int64_t* values, wide largest,
+                  const vec& like);
+  bool add_in_one_plane(const located_rows& rows, const vec& values);
   void add_infinities(const located_rows& rows, const double* values);
+  std::optional<double> round_leading_terms(group_id id, wide divisor) const;
   template <class Visit>
   void for_each_term(group_id id, const Visit& visit) const;
 
@@ -91,6 +89,8 @@ class exact_sums {
   /// What is added to an exponent to find its plane.
   int bias_;
   std::size_t groups_ = 0;
+  /// The plane of the last double that was added.
+  int usual_plane_ = 0;
   /// Whole numbers go here until they overflow, which is cheaper than a plane.
   zeroed_array<std::int64_t> small_;
   /// With one group, doubles go here, in vectors.

@@ -13,7 +13,11 @@ std::int64_t ordered(std::int64_t bits) { return bits ^ ((bits >> 63) & INT64_MA
 }  // namespace
 
 extremes::extremes(data_type type, bool greatest, const table_context& context)
-    : type_(std::move(type)), greatest_(greatest), account_(context.account), scores_(account_), broad_scores_(account_) {}
+    : type_(std::move(type)),
+      greatest_(greatest),
+      account_(context.account),
+      scores_(account_),
+      broad_scores_(account_) {}
 
 extremes::~extremes() { account_.give_back(text_bytes_); }
 
@@ -28,7 +32,9 @@ void extremes::add_texts(const located_rows& rows, const vec& values) {
   for (int j = 0; j < rows.count; ++j) {
     const std::string_view rival = values.values<text>()[j].view();
     std::string& holder = texts_[rows.ids[j]];
-    if (!values.is_valid(j) || (there[rows.ids[j]] != 0 && (greatest_ ? rival <= holder : rival >= holder))) continue;
+    if (!values.is_valid(j) ||
+        (there[rows.ids[j]] != 0 && (greatest_ ? rival <= holder : rival >= holder)))
+      continue;
     if (rival.size() > holder.capacity()) charge(rival.size() - holder.capacity());
     holder = rival;
     there[rows.ids[j]] = 1;
@@ -49,11 +55,12 @@ void extremes::add(const located_rows& rows, const vec& values) {
   }
   per_row<std::uint64_t> scores;
   std::uint64_t* const best = scores_.cover(rows.groups);
-  values.compute([&, count, best, ids, flip = sign_bit - (greatest_ ? 0 : 1)] {
+  values.compute([&, count, best, flip = sign_bit - (greatest_ ? 0 : 1)] {
     if (type_.is == kind::real) {
       const double* const x = values.values<double>();
       for (int j = 0; j < count; ++j) {
-        scores[j] = (ordered(std::bit_cast<std::int64_t>(x[j])) ^ flip) | -std::uint64_t{is_nan(x[j])};
+        scores[j] =
+            (ordered(std::bit_cast<std::int64_t>(x[j])) ^ flip) | -std::uint64_t{is_nan(x[j])};
       }
     } else {
       const std::int64_t* const x = values.narrow();
@@ -67,8 +74,7 @@ void extremes::add(const located_rows& rows, const vec& values) {
       for (int j = 0; j < count; ++j) highest = greater(highest, scores[j]);
       best[0] = highest;
     } else {
-#pragma GCC unroll 4
-      for (int j = 0; j < count; ++j) best[ids[j]] = greater(best[ids[j]], scores[j]);
+      rows.update(best, [&](std::uint64_t& cell, int j) { cell = greater(cell, scores[j]); });
     }
   });
 }

@@ -9,18 +9,22 @@ namespace {
 using gives = aggregate_plan::gives;
 
 /// `count * products - x * y`, which is `count` times the sum of the centred products.
-exact_value centred(std::int64_t count, const exact_value& products, const exact_value& x, const exact_value& y) {
+exact_value centred(std::int64_t count, const exact_value& products, const exact_value& x,
+                    const exact_value& y) {
   const int exponent = std::min(products.exponent, x.exponent + y.exponent);
   const auto aligned = [exponent](const big_int& whole, int own) {
     const big_int magnitude = abs(whole) << (own - exponent);
     return whole < 0 ? -magnitude : magnitude;
   };
-  return {aligned(products.whole * count, products.exponent) - aligned(x.whole * y.whole, x.exponent + y.exponent), exponent};
+  return {aligned(products.whole * count, products.exponent) -
+              aligned(x.whole * y.whole, x.exponent + y.exponent),
+          exponent};
 }
 
 }  // namespace
 
-double query_state::second_moment(const aggregate_plan& aggregate, group_id id, std::int64_t count) const {
+double query_state::second_moment(const aggregate_plan& aggregate, group_id id,
+                                  std::int64_t count) const {
   const auto sum = [&](int k) { return cells<sum_cells>(aggregate.cells[k]).sums.value(id); };
   const exact_value x = sum(0);
   const exact_value y = aggregate.cells[0] == aggregate.cells[1] ? x : sum(1);
@@ -40,23 +44,27 @@ double query_state::second_moment(const aggregate_plan& aggregate, group_id id, 
                                             : rounded_ratio(both.whole, divisor, both.exponent);
 }
 
-void query_state::finish_sum(const aggregate_plan& aggregate, const group_id* ids, int count, vec& out) const {
+void query_state::finish_sum(const aggregate_plan& aggregate, const group_id* ids, int count,
+                             vec& out) const {
   const exact_sums& sums = cells<sum_cells>(aggregate.cells[0]).sums;
   wide* const to = out.write<wide>();
   for (int j = 0; j < count; ++j) {
     const std::optional<wide> sum = sums.whole(ids[j]);
     if (!sum || *sum < aggregate.type.least || *sum > aggregate.type.most) {
-      reject<std::overflow_error>("{} does not fit {}", aggregate.origin->to_string(), aggregate.type.name());
+      reject<std::overflow_error>("{} does not fit {}", aggregate.origin->to_string(),
+                                  aggregate.type.name());
     }
     to[j] = *sum;
   }
   out.try_narrowing(count);
 }
 
-void query_state::finish(const aggregate_plan& aggregate, const group_id* ids, int count, vec& out) const {
+void query_state::finish(const aggregate_plan& aggregate, const group_id* ids, int count,
+                         vec& out) const {
   per_row<std::int64_t> counts;
-  const zeroed_array<std::int64_t>& counted =
-      aggregate.what == gives::distinct ? cells<distinct_cells>(aggregate.cells[0]).counts : rows_.counts;
+  const zeroed_array<std::int64_t>& counted = aggregate.what == gives::distinct
+                                                  ? cells<distinct_cells>(aggregate.cells[0]).counts
+                                                  : rows_.counts;
   for (int j = 0; j < count; ++j) counts[j] = counted.get(ids[j]);
   if (aggregate.nulls != no_step) {
     const zeroed_array<std::int64_t>& nulls = cells<count_cells>(aggregate.nulls).counts;
@@ -80,7 +88,8 @@ void query_state::finish(const aggregate_plan& aggregate, const group_id* ids, i
       if (!enough(j)) continue;
       to[j] = aggregate.cells.size() > 1
                   ? second_moment(aggregate, ids[j], counts[j])
-                  : sums.rounded(ids[j], aggregate.what == gives::mean ? counts[j] : 1, aggregate.scale);
+                  : sums.rounded(ids[j], aggregate.what == gives::mean ? counts[j] : 1,
+                                 aggregate.scale);
     }
   }
   std::uint8_t* const valid = out.write_validity();

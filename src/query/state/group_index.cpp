@@ -9,7 +9,8 @@ namespace {
 
 std::int64_t null_bits(std::span<const vec* const> codes, int row) {
   std::uint64_t bits = 0;
-  for (std::size_t k = 0; k < codes.size(); ++k) bits |= std::uint64_t{!codes[k]->is_valid(row)} << k;
+  for (std::size_t k = 0; k < codes.size(); ++k)
+    bits |= std::uint64_t{!codes[k]->is_valid(row)} << k;
   return static_cast<std::int64_t>(bits);
 }
 
@@ -31,7 +32,10 @@ void for_each_vector(std::size_t groups, std::size_t keys, isa set, const Visit&
 }  // namespace
 
 group_index::group_index(std::span<const data_type> types, const table_context& context)
-    : context_(context), ranges_(types.size()), codes_(context.account), size_(types.empty() ? 1 : 0) {
+    : context_(context),
+      ranges_(types.size()),
+      codes_(context.account),
+      size_(types.empty() ? 1 : 0) {
   coders_.reserve(types.size());
   for (const data_type& type : types) coders_.emplace_back(type, context.account, context.set);
 }
@@ -73,7 +77,8 @@ bool group_index::widen_ranges(code_vectors codes, int count) {
       });
     }
     outgrown = outgrown || (range.nulls && range.places == range.span) ||
-               (range.low <= range.high && (range.low < range.base || range.high >= wide{range.base} + range.span));
+               (range.low <= range.high &&
+                (range.low < range.base || range.high >= wide{range.base} + range.span));
   }
   return outgrown;
 }
@@ -81,7 +86,8 @@ bool group_index::widen_ranges(code_vectors codes, int count) {
 bool group_index::plan_map(int slack_divisor) {
   // A map costs 4 bytes a place, and a hash table up to 32 for each group.
   const wide most = std::min<wide>(
-      std::max<wide>(std::clamp<wide>(wide{4} * context_.rows, 1 << 12, 1 << 22), wide{16} * size_), INT32_MAX);
+      std::max<wide>(std::clamp<wide>(wide{4} * context_.rows, 1 << 12, 1 << 22), wide{16} * size_),
+      INT32_MAX);
   wide size = 1;
   for (code_range& range : ranges_) {
     const wide seen = std::max<wide>(wide{range.high} - range.low + 1, 0);
@@ -114,6 +120,7 @@ void group_index::choose_index() {
 
   struct known_keys {
     static bool equals(int, group_id) { return false; }
+    static bool has_same_words(int, group_id) { return false; }
     static void prefetch(group_id) {}
     group_id add(int row) const { return first + row; }
     group_id first;
@@ -125,7 +132,9 @@ void group_index::choose_index() {
     const auto count = static_cast<int>(std::min<std::size_t>(vector_rows, size_ - first));
     for (int j = 0; j < count; ++j) {
       const std::int64_t* const codes = codes_of(first + j);
-      hashes[j] = finish_hash(std::accumulate(codes, codes + keys(), static_cast<std::uint64_t>(codes[keys()]) * 0xA24BAED4963EE407U, mix));
+      hashes[j] = finish_hash(
+          std::accumulate(codes, codes + keys(),
+                          static_cast<std::uint64_t>(codes[keys()]) * 0xA24BAED4963EE407U, mix));
     }
     slots_->find_or_add(hashes.data(), count, ids.data(), known_keys{first});
   }
@@ -139,7 +148,8 @@ void group_index::rebuild_map() {
     std::int64_t place = 0;
     for (std::size_t k = 0; k < keys(); ++k) {
       const code_range& range = ranges_[k];
-      place = (place * range.places) + (((codes[keys()] >> k) & 1) != 0 ? range.span : codes[k] - range.base);
+      place = (place * range.places) +
+              (((codes[keys()] >> k) & 1) != 0 ? range.span : codes[k] - range.base);
     }
     map[place] = id + 1;
   }
@@ -165,10 +175,14 @@ void group_index::find_direct(code_vectors codes, int count, group_id* ids) {
       const auto radix = static_cast<std::uint32_t>(ranges_[k].places);
       const auto digit = [=](int j) { return static_cast<std::uint32_t>(x[j]) - base; };
       if (const std::uint8_t* const valid = codes[k]->valid) {
-        for (int j = 0; j < count; ++j) places[j] = (places[j] * radix) + span + ((digit(j) - span) * valid[j]);
+        for (int j = 0; j < count; ++j)
+          places[j] = (places[j] * radix) + span + ((digit(j) - span) * valid[j]);
       } else {
         for (int j = 0; j < count; ++j) places[j] = (places[j] * radix) + digit(j);
       }
+    }
+    if (size_ > cached_groups) {
+      for (int j = 0; j < count; ++j) __builtin_prefetch(map + places[j]);
     }
     std::uint32_t any = 0;
 #pragma GCC unroll 4
@@ -176,14 +190,10 @@ void group_index::find_direct(code_vectors codes, int count, group_id* ids) {
     missing = any >> 31;
   });
   if (missing == 0) return;
-  // Without a branch for each row, since new groups come at random.
+  per_row<std::uint8_t> fresh;
   per_row<std::uint16_t> rows;
-  int news = 0;
-  for (int j = 0; j < count; ++j) {
-    rows[news] = static_cast<std::uint16_t>(j);
-    news += static_cast<int>(ids[j] >> 31);
-  }
-  for (const int j : std::span(rows).first(news)) {
+  for (int j = 0; j < count; ++j) fresh[j] = ids[j] >> 31;
+  for (const int j : std::span(rows).first(list_flagged(fresh.data(), count, rows.data()))) {
     group_id& entry = map[places[j]];
     if (entry == 0) entry = add(codes, j) + 1;
     ids[j] = entry - 1;
@@ -199,10 +209,12 @@ void group_index::find_hashed(code_vectors codes, int count, group_id* ids) {
     for (std::size_t k = 0; k < keys(); ++k) {
       const std::uint8_t* const valid = codes[k]->valid;
       if (valid == nullptr) continue;
-      for (int j = 0; j < count; ++j) nulls[j] |= static_cast<std::int64_t>(std::uint64_t{1U - valid[j]} << k);
+      for (int j = 0; j < count; ++j)
+        nulls[j] |= static_cast<std::int64_t>(std::uint64_t{1U - valid[j]} << k);
     }
     per_row<std::uint64_t> mixed;
-    for (int j = 0; j < count; ++j) mixed[j] = static_cast<std::uint64_t>(nulls[j]) * 0xA24BAED4963EE407U;
+    for (int j = 0; j < count; ++j)
+      mixed[j] = static_cast<std::uint64_t>(nulls[j]) * 0xA24BAED4963EE407U;
     for (std::size_t k = 0; k < keys(); ++k) {
       const std::int64_t* const x = columns[k] = codes[k]->narrow();
       for (int j = 0; j < count; ++j) mixed[j] = mix(mixed[j], x[j]);
@@ -217,6 +229,7 @@ void group_index::find_hashed(code_vectors codes, int count, group_id* ids) {
       for (std::size_t k = 0; k < width; ++k) differs |= known[k] ^ columns[k][row];
       return differs == 0;
     }
+    bool has_same_words(int row, group_id id) const { return equals(row, id); }
     void prefetch(group_id id) const { __builtin_prefetch(stored + (id * (width + 1))); }
     group_id add(int row) const {
       std::int64_t* const fresh = stored + (*size * (width + 1));
@@ -230,7 +243,8 @@ void group_index::find_hashed(code_vectors codes, int count, group_id* ids) {
     const std::int64_t* nulls;
     std::size_t* size;
   };
-  slots_->find_or_add(hashes.data(), count, ids, row_keys{codes_.data(), keys(), columns.data(), nulls.data(), &size_});
+  slots_->find_or_add(hashes.data(), count, ids,
+                      row_keys{codes_.data(), keys(), columns.data(), nulls.data(), &size_});
 }
 
 void group_index::decode(std::size_t key, const group_id* ids, int count, vec& out) const {
@@ -246,36 +260,40 @@ void group_index::decode(std::size_t key, const group_id* ids, int count, vec& o
 
 zeroed_array<group_id> group_index::absorb(const group_index& other, const group_id* first_key) {
   zeroed_array<group_id> numbers(context_.account, other.size());
-  for_each_vector(other.size(), keys(), context_.set, [&](auto& values, auto& pointers, const group_id* ids, int count) {
-    for (std::size_t k = 0; k < keys(); ++k) other.decode(k, ids, count, values[k]);
-    if (first_key != nullptr) {
-      std::int64_t* const renumbered = values[0].template write<std::int64_t>();
-      for (int j = 0; j < count; ++j) renumbered[j] = first_key[renumbered[j]];
-      values[0].measure(count);
-    }
-    locate(pointers, count, &numbers[ids[0]]);
-  });
+  for_each_vector(other.size(), keys(), context_.set,
+                  [&](auto& values, auto& pointers, const group_id* ids, int count) {
+                    for (std::size_t k = 0; k < keys(); ++k) other.decode(k, ids, count, values[k]);
+                    if (first_key != nullptr) {
+                      std::int64_t* const renumbered = values[0].template write<std::int64_t>();
+                      for (int j = 0; j < count; ++j) renumbered[j] = first_key[renumbered[j]];
+                      values[0].measure(count);
+                    }
+                    locate(pointers, count, &numbers[ids[0]]);
+                  });
   return numbers;
 }
 
 void group_index::write(wire_writer& out) const {
   if (keys() == 0) return;
   out.put(std::uint64_t{size_});
-  for_each_vector(size_, keys(), context_.set, [&](auto& values, auto&, const group_id* ids, int count) {
-    for (std::size_t k = 0; k < keys(); ++k) {
-      decode(k, ids, count, values[k]);
-      out.put_vector(coders_[k].type().held(), values[k], count);
-    }
-  });
+  for_each_vector(size_, keys(), context_.set,
+                  [&](auto& values, auto&, const group_id* ids, int count) {
+                    for (std::size_t k = 0; k < keys(); ++k) {
+                      decode(k, ids, count, values[k]);
+                      out.put_vector(coders_[k].type().held(), values[k], count);
+                    }
+                  });
 }
 
 void group_index::read(wire_reader& in) {
   if (keys() == 0) return;
   const std::size_t groups = in.get_count();
-  for_each_vector(groups, keys(), context_.set, [&](auto& values, auto& pointers, group_id* ids, int count) {
-    for (std::size_t k = 0; k < keys(); ++k) in.get_vector(coders_[k].type(), values[k], count);
-    locate(pointers, count, ids);
-  });
+  for_each_vector(groups, keys(), context_.set,
+                  [&](auto& values, auto& pointers, group_id* ids, int count) {
+                    for (std::size_t k = 0; k < keys(); ++k)
+                      in.get_vector(coders_[k].type(), values[k], count);
+                    locate(pointers, count, ids);
+                  });
   wire_reader::expect(size_ == groups);
 }
 

@@ -33,7 +33,8 @@ class group_index {
   void locate(std::span<const vec* const> values, int count, group_id* ids);
   void decode(std::size_t key, const group_id* ids, int count, vec& out) const;
 
-  /// Adds another's groups, and returns their numbers here. `first_key` renumbers that key's values.
+  /// Adds another's groups, and returns their numbers here. `first_key` renumbers that key's
+  /// values.
   zeroed_array<group_id> absorb(const group_index& other, const group_id* first_key = nullptr);
   void write(wire_writer& out) const;
   /// Into an index that is empty.

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <bit>
+#include <numeric>
+#include <span>
 
 #include "../../columns/reject.hpp"
 #include "../../columns/vec.hpp"
@@ -15,6 +17,29 @@ inline constexpr std::size_t most_groups = std::size_t{1} << 31;
 template <class T>
 using per_row = std::array<T, vector_rows>;
 
+/// Up to so many groups, their cells stay in a core's own cache.
+inline constexpr std::size_t cached_groups = 16'384;
+
+/// Lists the rows whose flag is 1, and returns their count.
+inline int list_flagged(const std::uint8_t* flags, int count, std::uint16_t* rows) {
+  int listed = 0;
+  int first = 0;
+  for (; first + 64 <= count; first += 64) {
+    std::uint64_t bits = 0;
+#pragma GCC unroll 8
+    for (int k = 0; k < 64; k += 8) {
+      std::uint64_t eight = 0;
+      std::memcpy(&eight, flags + first + k, sizeof eight);
+      bits |= ((eight * 0x0102040810204080U) >> 56) << k;  // Gathers the lowest bit of each byte.
+    }
+    for (; bits != 0; bits &= bits - 1) rows[listed++] = first + std::countr_zero(bits);
+  }
+  for (; first < count; ++first) {
+    if (flags[first] != 0) rows[listed++] = first;
+  }
+  return listed;
+}
+
 inline std::uint64_t mix(std::uint64_t hash, std::uint64_t word) {
   hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
   return hash ^ (hash >> 32);
@@ -27,22 +52,32 @@ class hash_slots {
  public:
   explicit hash_slots(budget& account) : slots_(account) {}
 
-  /// `keys` has `equals(row, id)`, `prefetch(id)` and `add(row)`, which returns the new number.
+  /// `keys` has `equals(row, id)`, the quicker `has_same_words(row, id)` that implies it,
+  /// `prefetch(id)`, and `add(row)`, which returns the new number.
   template <class Keys>
   void find_or_add(const std::uint32_t* hashes, int count, group_id* ids, Keys keys) {
     reserve(used_ + count);
     std::uint64_t* const slots = slots_.data();
     const int shift = shift_;
     const std::size_t last = (std::size_t{1} << (32 - shift)) - 1;
-    if (used_ > cached_keys) {
+    per_row<std::uint16_t> pending;
+    int left = count;
+    if (used_ > cached_groups) {
       // The misses of a whole vector overlap.
       for (int j = 0; j < count; ++j) __builtin_prefetch(slots + (hashes[j] >> shift));
-      for (int j = 0; j < count; ++j) {
-        const std::uint64_t slot = slots[hashes[j] >> shift];
-        keys.prefetch((slot >> 32) == hashes[j] ? static_cast<group_id>(slot) - 1 : 0);
-      }
     }
-    for (int j = 0; j < count; ++j) {
+    if (mostly_found_) {
+      // Most keys are in their first slot, which plain loops can check with no branch.
+      for (int j = 0; j < count; ++j) ids[j] = std::max<group_id>(slots[hashes[j] >> shift], 1) - 1;
+      for (int j = 0; j < count && used_ > cached_groups; ++j) keys.prefetch(ids[j]);
+      per_row<std::uint8_t> missed;
+      for (int j = 0; j < count; ++j) missed[j] = keys.has_same_words(j, ids[j]) ? 0 : 1;
+      left = list_flagged(missed.data(), count, pending.data());
+    } else {
+      std::iota(pending.begin(), pending.begin() + count, 0);
+    }
+    const std::size_t used_before = used_;
+    for (const int j : std::span(pending).first(left)) {
       const std::uint64_t hash = hashes[j];
       for (std::size_t at = hash >> shift;; at = (at + 1) & last) {
         const std::uint64_t slot = slots[at];
@@ -59,15 +94,14 @@ class hash_slots {
         }
       }
     }
+    mostly_found_ = used_ > 0 && 2 * (used_ - used_before) < static_cast<std::size_t>(count);
   }
 
  private:
-  static constexpr std::size_t cached_keys = 16'384;
-
   void reserve(std::size_t keys) {
     if (keys > most_groups) reject<std::length_error>("there are more than 2^31 groups");
     // A collision is a mispredicted branch, so tables that fit a cache are kept sparse.
-    const std::size_t wanted = std::max(2 * keys, std::min(16 * used_, 8 * cached_keys));
+    const std::size_t wanted = std::max(2 * keys, std::min(16 * used_, 8 * cached_groups));
     if (wanted <= size_) return;
     const std::size_t size = std::bit_ceil(wanted);
     const int shift = 32 - std::countr_zero(size);
@@ -87,6 +121,7 @@ class hash_slots {
   std::size_t size_ = 0;
   std::size_t used_ = 0;
   int shift_ = 0;
+  bool mostly_found_ = false;
 };
 
 }  // namespace sheaf::detail

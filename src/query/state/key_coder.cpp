@@ -12,7 +12,8 @@ namespace {
 
 /// Numbers that order as the values do.
 unsigned_wide sort_key(held_as held, const text& words) {
-  if (held == held_as::whole) return std::bit_cast<unsigned_wide>(words) ^ (unsigned_wide{1} << 127);
+  if (held == held_as::whole)
+    return std::bit_cast<unsigned_wide>(words) ^ (unsigned_wide{1} << 127);
   if (held == held_as::real) return words.low ^ (-(words.low >> 63) | (std::uint64_t{1} << 63));
   // The first 15 bytes, after which only long texts and trailing zeros can differ.
   const text head = words.is_long() ? text::of(words.view().substr(0, text::most_inline)) : words;
@@ -22,7 +23,11 @@ unsigned_wide sort_key(held_as held, const text& words) {
 }  // namespace
 
 key_coder::key_coder(data_type type, budget& account, isa set)
-    : type_(std::move(type)), slots_(account), values_(account), long_texts_(account), codes_(set) {}
+    : type_(std::move(type)),
+      slots_(account),
+      values_(account),
+      long_texts_(account),
+      codes_(set) {}
 
 template <bool Text>
 void key_coder::number(const text* words, int count, group_id* ids) {
@@ -42,7 +47,10 @@ void key_coder::number(const text* words, int count, group_id* ids) {
   }
 
   struct keys {
-    bool equals(int row, group_id id) const { return Text ? known[id] == rows[row] : known[id].same_words(rows[row]); }
+    bool equals(int row, group_id id) const {
+      return Text ? known[id] == rows[row] : known[id].same_words(rows[row]);
+    }
+    bool has_same_words(int row, group_id id) const { return known[id].same_words(rows[row]); }
     void prefetch(group_id id) const { __builtin_prefetch(known + id); }
     group_id add(int row) const {
       known[self->count_] = Text ? self->long_texts_.keep(rows[row]) : rows[row];
@@ -64,13 +72,15 @@ const vec& key_coder::encode(const vec& values, int count) {
     per_row<text> words;
     for (int j = 0; j < count; ++j) {
       // Both zeros are one key, and so are all NaNs.
-      words[j] = type_.is == kind::real
-                     ? text{std::bit_cast<std::uint64_t>(canonical(values.values<double>()[j] + 0.0)), 0}
-                     : std::bit_cast<text>(values.whole_at(j));
+      words[j] =
+          type_.is == kind::real
+              ? text{std::bit_cast<std::uint64_t>(canonical(values.values<double>()[j] + 0.0)), 0}
+              : std::bit_cast<text>(values.whole_at(j));
     }
     number<false>(words.data(), count, ids.data());
   }
-  codes_.compute([&ids, count, to = codes_.write<std::int64_t>()] { std::copy_n(ids.data(), count, to); });
+  codes_.compute(
+      [&ids, count, to = codes_.write<std::int64_t>()] { std::copy_n(ids.data(), count, to); });
   codes_.valid = values.valid;
   codes_.low = 0;
   codes_.high = static_cast<std::int64_t>(count_) - 1;
@@ -101,10 +111,13 @@ zeroed_array<group_id> key_coder::ranks(budget& account) const {
     group_id code;
   };
   const zeroed_array<entry> sorted(account, count_);
-  for (group_id code = 0; code < count_; ++code) sorted[code] = {sort_key(type_.held(), values_[code]), code};
-  boost::sort::pdqsort(sorted.data(), sorted.data() + count_, [this](const entry& a, const entry& b) {
-    return a.key != b.key ? a.key < b.key : a.code != b.code && values_[a.code] < values_[b.code];
-  });
+  for (group_id code = 0; code < count_; ++code)
+    sorted[code] = {sort_key(type_.held(), values_[code]), code};
+  boost::sort::pdqsort(
+      sorted.data(), sorted.data() + count_, [this](const entry& a, const entry& b) {
+        return a.key != b.key ? a.key < b.key
+                              : a.code != b.code && values_[a.code] < values_[b.code];
+      });
   zeroed_array<group_id> rank(account, count_);
   for (group_id k = 0; k < count_; ++k) rank[sorted[k].code] = k;
   return rank;

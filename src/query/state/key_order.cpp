@@ -15,10 +15,14 @@ zeroed_array<group_id> group_index::sorted(const cpu& on, budget& account) const
   for (std::size_t k = 0; k < keys(); ++k) {
     const code_range& range = ranges_[k];
     const zeroed_array<group_id>& by_code = ranks.emplace_back(coders_[k].ranks(account));
-    const unsigned_wide values = by_code.capacity() > 0 ? coders_[k].count() : std::max<wide>(wide{range.high} - range.low + 1, 0);
+    const unsigned_wide values = by_code.capacity() > 0
+                                     ? coders_[k].count()
+                                     : std::max<wide>(wide{range.high} - range.low + 1, 0);
     const unsigned_wide highest = range.nulls || values == 0 ? values : values - 1;
     null_ranks.push_back(values);
-    widths.push_back(highest >> 64 != 0 ? 65 : static_cast<int>(std::bit_width(static_cast<std::uint64_t>(highest))));
+    widths.push_back(highest >> 64 != 0
+                         ? 65
+                         : static_cast<int>(std::bit_width(static_cast<std::uint64_t>(highest))));
   }
   const auto rank = [&](std::size_t k, group_id id) -> unsigned_wide {
     const std::int64_t* const codes = codes_of(id);
@@ -34,7 +38,8 @@ zeroed_array<group_id> group_index::sorted(const cpu& on, budget& account) const
     entry made{0, id};
     for (int k = 0, room = 64; k < std::ssize(widths) && room > 0; room -= widths[k++]) {
       const unsigned_wide own = rank(k, id);
-      made.head |= static_cast<std::uint64_t>(widths[k] <= room ? own << (room - widths[k]) : own >> (widths[k] - room));
+      made.head |= static_cast<std::uint64_t>(widths[k] <= room ? own << (room - widths[k])
+                                                                : own >> (widths[k] - room));
     }
     return made;
   };
@@ -58,7 +63,8 @@ zeroed_array<group_id> group_index::sorted(const cpu& on, budget& account) const
     });
     for (group_id id = 0; id < size_; ++id) ++ends[(heads[id] >> (64 - bits)) + 1];
     std::partial_sum(ends.begin(), ends.end(), ends.begin());
-    for (group_id id = 0; id < size_; ++id) entries[ends[heads[id] >> (64 - bits)]++] = {heads[id], id};
+    for (group_id id = 0; id < size_; ++id)
+      entries[ends[heads[id] >> (64 - bits)]++] = {heads[id], id};
   }
   zeroed_array<group_id> order(account, size_);
   share_out(on, std::int64_t{1} << bits, [&](std::int64_t first, std::int64_t last) {

@@ -29,7 +29,9 @@ void fill_chunk(const query_state& state, const group_id* order, std::int64_t fi
       state.groups().decode(place, ids, count, key);
       chunk.columns[place].append(types[place], key, count);
     }
-    results.run(count, [&](int which, vec& out) { state.finish(planned.aggregates[which], ids, count, out); });
+    results.run(count, [&](int which, vec& out) {
+      state.finish(planned.aggregates[which], ids, count, out);
+    });
     for (const int output : planned.outputs) {
       chunk.columns[place].append(types[place], results[output], count);
       ++place;
@@ -49,8 +51,9 @@ table make_table(const cpu& on, const query_state& state, budget& account) {
   for (const int output : planned.outputs) made->types.push_back(planned.results[output].type);
 
   const auto groups = static_cast<std::int64_t>(state.groups().size());
-  const zeroed_array<group_id> order =
-      planned.asked.sort && groups > 1 ? state.groups().sorted(on, account) : zeroed_array<group_id>(account);
+  const zeroed_array<group_id> order = planned.asked.sort && groups > 1
+                                           ? state.groups().sorted(on, account)
+                                           : zeroed_array<group_id>(account);
   made->chunks.resize(ceil_div(groups, chunk_rows));
   share_out(on, std::ssize(made->chunks), [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t k = begin; k < end; ++k) {

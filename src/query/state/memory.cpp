@@ -1,7 +1,7 @@
 #include "memory.hpp"
 
-#include <sheaf/query/query.hpp>
 #include <sys/mman.h>
+#include <sheaf/query/query.hpp>
 
 #include <algorithm>
 #include <cstdlib>
@@ -18,7 +18,8 @@ constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t least_mapped = huge_page / 2;
 
 void* map_aligned(std::size_t bytes) {
-  void* const area = mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* const area =
+      mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (area == MAP_FAILED) return nullptr;
   const std::size_t lead = -reinterpret_cast<std::uintptr_t>(area) % huge_page;
   std::byte* const start = static_cast<std::byte*>(area) + lead;
@@ -35,7 +36,8 @@ budget::budget(std::int64_t limit) : limit_(limit) {
 }
 
 void budget::take(std::size_t bytes) {
-  if (used_.fetch_add(static_cast<std::int64_t>(bytes)) > limit_ - static_cast<std::int64_t>(bytes)) {
+  if (used_.fetch_add(static_cast<std::int64_t>(bytes)) >
+      limit_ - static_cast<std::int64_t>(bytes)) {
     give_back(bytes);
     reject<memory_limit_error>("the query needs more than its memory_limit of {} bytes", limit_);
   }

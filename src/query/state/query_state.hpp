@@ -8,7 +8,8 @@ namespace sheaf::detail {
 
 class query_state {
  public:
-  query_state(std::shared_ptr<const plan> of, std::shared_ptr<budget> account, isa set, grouping strategy, std::int64_t rows);
+  query_state(std::shared_ptr<const plan> of, std::shared_ptr<budget> account, isa set,
+              grouping strategy, std::int64_t rows);
 
   /// Takes a vector of rows, which `values` has just run the plan's `rows` over.
   void add(const evaluator& values, int count);

@@ -64,10 +64,12 @@ std::vector<expr> read_exprs(wire_reader& in) {
     const std::string_view argument = in.get_text();
     if (operation == "literal") {
       const data_type type = read_type(in);
-      known.push_back(make_literal(type, {in.get<wide>(), in.get<double>(), std::string(argument)}));
+      known.push_back(
+          make_literal(type, {in.get<wide>(), in.get<double>(), std::string(argument)}));
     } else {
       std::vector<expr> operands;
-      for (std::size_t k = in.get_count(); k > 0; --k) operands.push_back(read_reference(in, known));
+      for (std::size_t k = in.get_count(); k > 0; --k)
+        operands.push_back(read_reference(in, known));
       known.push_back(apply(operation, std::move(operands), argument));
     }
   }
@@ -85,7 +87,8 @@ std::shared_ptr<plan> read_plan(wire_reader& in) {
   }
   if (in.get<std::uint8_t>() != 0) asked.where = read_reference(in, known);
   asked.sort = in.get<std::uint8_t>() != 0;
-  return std::make_shared<plan>(std::move(asked), [&](const std::string&) { return read_type(in); });
+  return std::make_shared<plan>(std::move(asked),
+                                [&](const std::string&) { return read_type(in); });
 }
 
 }  // namespace
@@ -117,15 +120,16 @@ std::string to_bytes(const query_state& state) {
 }
 
 std::shared_ptr<query_state> state_from_bytes(std::string_view bytes) {
-  if (!bytes.starts_with(version)) reject("the bytes are not a partial result of Sheaf " SHEAF_VERSION);
+  if (!bytes.starts_with(version))
+    reject("the bytes are not a partial result of Sheaf " SHEAF_VERSION);
   wire_reader::expect(bytes.size() >= version.size() + sizeof(XXH64_hash_t));
   const std::string_view hashed = bytes.substr(0, bytes.size() - sizeof(XXH64_hash_t));
   wire_reader::expect(wire_reader(bytes.substr(hashed.size())).get<XXH64_hash_t>() ==
                       XXH3_64bits(hashed.data(), hashed.size()));
   wire_reader in(hashed.substr(version.size()));
   auto state = std::make_shared<query_state>(read_plan(in), std::make_shared<budget>(INT64_MAX),
-                                             cpu({.threads = 1}).instructions(), grouping::automatic,
-                                             std::ssize(bytes) / 16);
+                                             cpu({.threads = 1}).instructions(),
+                                             grouping::automatic, std::ssize(bytes) / 16);
   state->read(in);
   wire_reader::expect(in.done());
   state->seal();

@@ -14,15 +14,16 @@ struct cuda::opened {
 
   static detail::gpu& choose(const cuda_options& options) {
     // CUDA names its two default streams by the addresses 1 and 2.
-    const auto handle = reinterpret_cast<std::uintptr_t>(options.stream.value_or(nullptr));
+    CUstream_st* const given = options.stream.value_or(nullptr);
+    const auto handle = reinterpret_cast<std::uintptr_t>(given);
     if (handle == 2) {
       detail::refuse("sheaf::cuda: cudaStreamPerThread is another stream on each thread, but an ",
                      "executor's calls share scratch memory, so create a stream");
     }
     if (handle <= 1)
       return options.device ? detail::gpu::at(*options.device) : detail::gpu::current();
-    detail::gpu& owner = detail::gpu::of(*options.stream);
-    if (options.device.value_or(owner.ordinal) != owner.ordinal) {
+    detail::gpu& owner = detail::gpu::of(given);
+    if (options.device && *options.device != owner.ordinal) {
       detail::refuse("sheaf::cuda: the stream is on device ", owner.ordinal, ", not on device ",
                      *options.device);
     }

@@ -46,7 +46,7 @@ class exact_accumulator {
     count(1);
   }
 
- /// Calls `visit(value, position)` with 32-bit terms that `add_units` could add up to the finite
+  /// Calls `visit(value, position)` with 32-bit terms that `add_units` could add up to the finite
   /// part of this sum. Returns the infinities that it has met.
   template <class Visit>
   std::uint32_t for_each_limb(const Visit& visit) const {

@@ -13,7 +13,7 @@ class cpu_groups final : public host_kernel {
   // Types of their own, which no body's data can alias. The compiler then moves the two members
   // below out of a loop that never waits, and vectorises it.
   enum class item_rank : int {};
-  enum class stage : int { alone, on_fibers };
+  enum class stage : int { alone, on_fibers };  // NOLINT(performance-enum-size): bytes alias all.
 
   /// `run_item` runs the item of one thread.
   cpu_groups(isa set, const launch_shape& shape, callback<const thread&> run_item);
@@ -44,6 +44,29 @@ class cpu_groups final : public host_kernel {
   crew* crew_ = nullptr;
 };
 
+/// Returns false if an item has started the fibers.
+template <bool Independent, int Dimensions, class Visit>
+SHEAF_ALWAYS_INLINE inline bool run_row(cpu_groups& host, const item_ids<Dimensions>& start,
+                                        int width, const Visit& visit) {
+  host.reached = cpu_groups::stage::alone;
+  const auto run = [&](int x) SHEAF_ALWAYS_INLINE {
+    host.running = cpu_groups::item_rank{start.local_linear_id() + x};
+    visit(nd_item<Dimensions>(moved_along(start, x)));
+    return host.reached == cpu_groups::stage::alone;
+  };
+  if constexpr (Independent) {
+    SHEAF_INDEPENDENT
+    for (int x = 0; x < width; ++x) {
+      if (!run(x)) return false;
+    }
+  } else {
+    for (int x = 0; x < width; ++x) {
+      if (!run(x)) return false;
+    }
+  }
+  return true;
+}
+
 /// Calls `visit(item)` for each item of the groups from `first` to `last`, or else, on a fiber,
 /// `visit_on_fiber(item)`. If those differ, calls of `visit` may share what they write.
 template <code Code, int Dimensions, class Visit, class VisitOnFiber>
@@ -61,33 +84,16 @@ void run_groups(isa set, const nd_range<Dimensions>& space, std::int64_t first, 
     const auto width = static_cast<int>(local_space.local_range(Dimensions - 1));
     const thread any = host.thread_at(0, 0);
 
-    // Returns false if an item has started the fibers.
-    const auto run_row = [&](std::int64_t group, int row) SHEAF_ALWAYS_INLINE {
-      const item_ids<Dimensions> start({any.host, row, any.size, group, any.scratch, nullptr},
-                                       local_space);
-      host.reached = cpu_groups::stage::alone;
-      const auto run = [&](int x) SHEAF_ALWAYS_INLINE {
-        host.running = cpu_groups::item_rank{row + x};
-        local_visit(item(moved_along(start, x)));
-        return host.reached == cpu_groups::stage::alone;
-      };
-      if constexpr (std::same_as<Visit, VisitOnFiber>) {
-        SHEAF_INDEPENDENT
-        for (int x = 0; x < width; ++x) {
-          if (!run(x)) return false;
-        }
-      } else {
-        for (int x = 0; x < width; ++x) {
-          if (!run(x)) return false;
-        }
-      }
-      return true;
-    };
     for (std::int64_t group = first; group < last; ++group) {
       host.group = group;
-      int row = 0;
-      while (row < any.size && run_row(group, row)) row += width;
-      if (row < any.size) host.finish_group();
+      for (int row = 0; row < any.size; row += width) {
+        const item_ids<Dimensions> start({any.host, row, any.size, group, any.scratch, nullptr},
+                                         local_space);
+        if (!run_row<std::same_as<Visit, VisitOnFiber>>(host, start, width, local_visit)) {
+          host.finish_group();
+          break;
+        }
+      }
     }
   });
 }

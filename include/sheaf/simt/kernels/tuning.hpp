@@ -29,8 +29,8 @@ inline constexpr int subtree_bytes = 32;
 
 /// A thread's items in a scan: 64 bytes of values, or else one.
 constexpr int scan_items(std::size_t value_bytes) {
-  return static_cast<int>(
-      lesser<std::int64_t>(16, floor_pow2(greater<std::int64_t>(1, 64 / value_bytes))));
+  return static_cast<int>(lesser<std::int64_t>(
+      16, floor_pow2(greater<std::int64_t>(1, 64 / static_cast<int>(value_bytes)))));
 }
 
 /// Threads that each fold a run into a large accumulator are few, so small blocks spread them.
