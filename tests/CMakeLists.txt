@@ -104,7 +104,10 @@ foreach(page IN LISTS pages ITEMS ${PROJECT_SOURCE_DIR}/README.md)
 endforeach()
 
 # Each compiles the library anew, so each compiler takes one.
-set(way $<IF:$<CXX_COMPILER_ID:GNU>,install,fetch>)
+set(way fetch)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(way install)
+endif()
 add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run.sh ${way})
 set_tests_properties(package PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER} PROCESSORS 2)
 
