@@ -34,7 +34,7 @@ inline void duel(const char* name, std::int64_t items, const batch& ours, const 
     const auto calls = static_cast<int>(std::clamp(0.01 / seconds_per_call(run, 2), 1.0, 1e4));
     seconds[turn % 2][turn / 2] = seconds_per_call(run, calls);
   }
-  for (auto& times : seconds) std::sort(times.begin(), times.end());
+  for (auto& times : seconds) std::ranges::sort(times);
   const double own = seconds[0][rounds / 2];
   const double peer = seconds[1][rounds / 2];
   std::printf("| %-26s | %10lld | %12.2f | %12.2f | %6.2f |\n", name, static_cast<long long>(items),

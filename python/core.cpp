@@ -35,7 +35,9 @@ sheaf::query make_query(const named_exprs& aggregates, const named_exprs& by,
 struct input {
   sheaf::source take() {
     if (!rows) throw std::invalid_argument("sheaf: the input has been read already");
-    return *std::exchange(rows, std::nullopt);
+    sheaf::source taken = *std::move(rows);
+    rows.reset();
+    return taken;
   }
 
   std::optional<sheaf::source> rows;

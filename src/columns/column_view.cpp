@@ -35,24 +35,37 @@ std::string_view arrow_format(const std::string& name, const ArrowSchema& schema
 field::field(std::string column_name, std::string_view format)
     : name(std::move(column_name)), stored(readable_type(name, format)), form(layout_of(format)) {}
 
-field::field(std::string column_name, const ArrowSchema& schema)  // NOLINT(misc-no-recursion)
+field::field(std::string column_name, const ArrowSchema& schema)
     : field(column_name, arrow_format(column_name, schema)) {
   if (schema.dictionary == nullptr) return;
   if (stored.is != kind::integer || schema.dictionary->dictionary != nullptr) {
     reject("column '{}' is a dictionary of dictionaries, or has indices that aren't integers",
            name);
   }
-  dictionary = std::make_shared<field>(name, *schema.dictionary);
+  dictionary = std::make_shared<field>(name, arrow_format(name, *schema.dictionary));
 }
 
 void column_view::malformed(std::string_view what) const {
   reject("column '{}' is malformed: {}", field_->name, what);
 }
 
-// NOLINTNEXTLINE(misc-no-recursion)
 column_view::column_view(const field& of, const ArrowArray& array, std::int64_t skipped,
                          std::int64_t rows)
-    : field_(&of), length_(rows), stride_(of.stored.bytes) {
+    : field_(&of) {
+  attach(array, skipped, rows);
+  if (!of.dictionary || rows == 0) return;
+  if (array.dictionary == nullptr) malformed("its dictionary is missing");
+  auto values = std::make_shared<column_view>(*this);
+  values->field_ = of.dictionary.get();
+  values->attach(*array.dictionary, 0, array.dictionary->length);
+  dictionary_ = std::move(values);
+}
+
+void column_view::attach(const ArrowArray& array, std::int64_t skipped, std::int64_t rows) {
+  const field& of = *field_;
+  length_ = rows;
+  stride_ = of.stored.bytes;
+  validity_ = nullptr;
   constexpr std::int64_t most_rows = std::int64_t{1} << 56;
   if (array.offset < 0 || array.offset > most_rows || rows < 0 || array.length > most_rows ||
       array.length < skipped + rows) {
@@ -74,11 +87,6 @@ column_view::column_view(const field& of, const ArrowArray& array, std::int64_t 
   if (values_ == nullptr || (array.null_count > 0 && validity_ == nullptr) ||
       (heaps_.size() > 1 && heaps_.back() == nullptr)) {
     malformed("a buffer is missing");
-  }
-  if (of.dictionary) {
-    if (array.dictionary == nullptr) malformed("its dictionary is missing");
-    dictionary_ = std::make_shared<column_view>(*of.dictionary, *array.dictionary, 0,
-                                                array.dictionary->length);
   }
 }
 

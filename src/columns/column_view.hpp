@@ -34,7 +34,7 @@ struct field {
   layout form;
   std::shared_ptr<const field> dictionary;
 
-  const data_type& type() const { return dictionary ? dictionary->type() : stored; }
+  const data_type& type() const { return dictionary ? dictionary->stored : stored; }
 };
 
 /// Up to a vector of rows: consecutive ones, or those at `first + picked[j]`.
@@ -55,6 +55,7 @@ class column_view {
   void load(const row_set& rows, vec& out, vec& spare) const;
 
  private:
+  void attach(const ArrowArray& array, std::int64_t skipped, std::int64_t rows);
   void load_stored(const row_set& rows, vec& out) const;
   void load_through_dictionary(const row_set& rows, vec& out, vec& indices) const;
   template <class Row>

@@ -89,6 +89,12 @@ std::optional<data_type> data_type::from_format(std::string_view format) {
   return type;
 }
 
+data_type type_of(std::string_view format) {
+  std::optional<data_type> type = data_type::from_format(format);
+  if (!type) reject("there is no format '{}'", format);
+  return *std::move(type);
+}
+
 data_type data_type::from_name(std::string_view name) {
   const auto* entry = std::ranges::find(known_types, name, &known_type::name);
   if (entry != known_types.end()) return type_of(entry->format);

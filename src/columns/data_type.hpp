@@ -73,7 +73,7 @@ struct data_type {
 };
 
 /// For formats that are known to be right.
-inline data_type type_of(std::string_view format) { return data_type::from_format(format).value(); }
+data_type type_of(std::string_view format);
 
 /// What users call an Arrow format that Sheaf can't read.
 std::string unsupported_name(std::string_view format);

@@ -142,7 +142,8 @@ void column_view::load_by_offsets(Row row, int count, vec& out) const {
     const std::int64_t begin = offset(row(j));
     const std::int64_t end = offset(row(j) + 1);
     const std::uint64_t size = static_cast<std::uint64_t>(end) - static_cast<std::uint64_t>(begin);
-    if (size <= text::most_inline && static_cast<std::uint64_t>(begin) < roomy) [[likely]] {
+    if (heap != nullptr && size <= text::most_inline && static_cast<std::uint64_t>(begin) < roomy)
+        [[likely]] {
       to[j] = short_text(read<text>(heap, begin), size);
     } else {
       if (begin < 0 || end < begin || end > heap_end) {
@@ -214,10 +215,12 @@ void column_view::load_values(Row row, int count, vec& out) const {
       return load_views(row, count, out);
     case layout::offsets:
       load_by_offsets<std::int32_t>(row, count, out);
-      return out.clear_nulls(held_as::text, count);
+      out.clear_nulls(held_as::text, count);
+      return;
     case layout::large_offsets:
       load_by_offsets<std::int64_t>(row, count, out);
-      return out.clear_nulls(held_as::text, count);
+      out.clear_nulls(held_as::text, count);
+      return;
     case layout::fixed:
       break;
   }
@@ -248,8 +251,10 @@ void column_view::load_values(Row row, int count, vec& out) const {
 }
 
 void column_view::load_stored(const row_set& rows, vec& out) const {
-  if (rows.picked == nullptr)
-    return load_values(consecutive{offset_ + rows.first}, rows.count, out);
+  if (rows.picked == nullptr) {
+    load_values(consecutive{offset_ + rows.first}, rows.count, out);
+    return;
+  }
   load_values(scattered{offset_ + rows.first, rows.picked}, rows.count, out);
 }
 

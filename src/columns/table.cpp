@@ -26,13 +26,13 @@ std::string cell_to_string(const data_type& type, const column_chunk& from, std:
 /// Cut short, and with no byte that a terminal would act on.
 std::string printable(std::string_view bytes, bool utf8) {
   std::string shown;
-  for (std::size_t k = 0; k < bytes.size(); ++k) {
-    const auto byte = static_cast<unsigned char>(bytes[k]);
+  for (const char letter : bytes) {
+    const auto byte = static_cast<unsigned char>(letter);
     if (shown.size() >= 48 && (!utf8 || (byte & 0xC0) != 0x80)) return shown + "...";
     if (byte < 0x20 || byte == 0x7F || (byte > 0x7F && !utf8)) {
       shown += fmt::format("\\x{:02x}", byte);
     } else {
-      shown += bytes[k];
+      shown += letter;
     }
   }
   return shown;

@@ -84,14 +84,15 @@ class vec {
   struct alignas(64) line {
     std::array<std::byte, 64> bytes;
   };
-  using storage = std::unique_ptr<line[]>;  // NOLINT(modernize-avoid-c-arrays)
+  // NOLINTBEGIN(modernize-avoid-c-arrays): a vector would clear it first.
+  using storage = std::unique_ptr<line[]>;
 
   static void* room(storage& kept, std::size_t element_bytes) {
-    // NOLINTNEXTLINE(modernize-avoid-c-arrays)
     if (!kept)
       kept = std::make_unique_for_overwrite<line[]>(element_bytes * vector_rows / sizeof(line));
     return kept.get();
   }
+  // NOLINTEND(modernize-avoid-c-arrays)
 
   const void* data_ = nullptr;
   bool broad_ = false;

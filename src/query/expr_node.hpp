@@ -27,6 +27,11 @@ struct expr_node {
   scalar value{};
 };
 
+/// What errors call an expression that a step came from.
+inline std::string name_of(const std::optional<expr>& origin) {
+  return origin ? origin->to_string() : "count_rows()";
+}
+
 expr make_literal(data_type type, scalar value);
 std::string to_string(const data_type& type, const scalar& value);
 

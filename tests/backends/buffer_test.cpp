@@ -80,7 +80,7 @@ DEVICE_TEST(Calls, IntoDeviceMemoryOnlyLaunch) {
   const auto reset = [=] SHEAF_FN(int i) { x[i] = 1; };
   const auto step = [&] {
     const sheaf::sum<double> sum;
-    sheaf::reduce(on, x, sum, sheaf::into(&out[0]));
+    sheaf::reduce(on, x, sum, sheaf::into(out.data()));
     sheaf::parallel_reduce(on, sheaf::nd_range(n, 49), sum, item, sheaf::into(&out[1]));
     sheaf::inclusive_scan(on, x, x, sum, sheaf::into(&out[2]));
     sheaf::parallel_for(on, sheaf::range(n), reset);

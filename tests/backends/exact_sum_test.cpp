@@ -14,7 +14,7 @@ void expect_sum_in_any_order(const E& on, std::vector<T> items, T expected) {
   ASSERT_EQ(bits(oracle::exact_sum(items)), bits(expected));
   for (std::size_t turn = 0; turn <= items.size(); ++turn) {
     EXPECT_EQ(bits(sheaf::reduce(on, items, sheaf::exact_sum<T>{})), bits(expected)) << expected;
-    if (!items.empty()) std::rotate(items.begin(), items.begin() + 1, items.end());
+    if (!items.empty()) std::ranges::rotate(items, items.begin() + 1);
   }
 }
 

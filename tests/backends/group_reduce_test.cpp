@@ -81,7 +81,8 @@ BACKEND_TEST(GroupReduce, TakesFloatsAndOwnTypes) {
   std::vector<float> factors(256);
   std::vector<quad> quads(256);
   for (int i = 0; i < 256; ++i) {
-    factors[i] = i % 5 == 0 ? 4.0F : (i % 2 == 0 ? 0.5F : -1.0F);
+    factors[i] = i % 2 == 0 ? 0.5F : -1.0F;
+    if (i % 5 == 0) factors[i] = 4;
     quads[i] = {{i, -i, 1, static_cast<long long>(i) << 40}};
   }
   expect_reduction(on, 8, factors, sheaf::product<float>{}, 3.0F, std::multiplies<>{});

@@ -54,9 +54,8 @@ BACKEND_TEST(Groups, ShareScratchAcrossBarriers) {
       }
       reversed[item.global_id(0)] = row[own] * item.scratch(flag_slot)[2];
     });
-    std::vector<int64_t> expected;
-    for (int i = 0; i < 9 * size; ++i)
-      expected.push_back((i / size * size) + size - 1 - (i % size));
+    std::vector<int64_t> expected(space.size());
+    for (int i = 0; i < 9 * size; ++i) expected[i] = (i / size * size) + size - 1 - (i % size);
     EXPECT_EQ(contents(out), expected) << size;
   }
 }
@@ -186,6 +185,22 @@ struct warp_findings {
   bool operator==(const warp_findings&) const = default;
 };
 
+std::vector<warp_findings> expected_findings(int size) {
+  std::vector<warp_findings> expected;
+  for (int id = 0; id < 2 * size; ++id) {
+    const int rank = id % size;
+    const int begin = rank / 32 * 32;
+    const int end = std::min(begin + 32, size);
+    warp_findings own{0, 0, {1, 0.5 * (begin + end - 1 - rank)}, end - rank, begin};
+    for (int other = begin; other < end; ++other) {
+      if (other % 3 == 0) own.thirds |= 1U << (other - begin);
+      if (other % 2 == 1 && rank % 2 == 1) own.odd_lanes |= 1U << (other - begin);
+    }
+    expected.push_back(own);
+  }
+  return expected;
+}
+
 BACKEND_TEST(Warps, VoteAndShuffle) {
   for (const int size : {1, 7, 49, 64}) {
     sheaf::nd_range<1> space(2 * size, size);
@@ -208,19 +223,7 @@ BACKEND_TEST(Warps, VoteAndShuffle) {
       got[item.global_id(0)] = own;
     });
 
-    std::vector<warp_findings> expected;
-    for (int id = 0; id < 2 * size; ++id) {
-      const int rank = id % size;
-      const int begin = rank / 32 * 32;
-      const int end = std::min(begin + 32, size);
-      warp_findings own{0, 0, {1, 0.5 * (begin + end - 1 - rank)}, end - rank, begin};
-      for (int other = begin; other < end; ++other) {
-        if (other % 3 == 0) own.thirds |= 1U << (other - begin);
-        if (other % 2 == 1 && rank % 2 == 1) own.odd_lanes |= 1U << (other - begin);
-      }
-      expected.push_back(own);
-    }
-    EXPECT_EQ(first_difference(contents(out), expected), -1) << size;
+    EXPECT_EQ(first_difference(contents(out), expected_findings(size)), -1) << size;
   }
 }
 

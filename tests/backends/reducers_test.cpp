@@ -19,7 +19,7 @@ DEVICE_TEST(Reducers, FindExtremesAtTheEdges) {
   for (int turn = 0; turn < 6; ++turn) {
     std::vector<float> items{-NAN, 1, 2};
     if (turn >= 3) std::swap(items[1], items[2]);
-    std::rotate(items.begin(), items.begin() + (turn % 3), items.end());
+    std::ranges::rotate(items, items.begin() + (turn % 3));
     EXPECT_EQ(bits(sheaf::reduce(on, items, sheaf::min<float>{})), bits(NAN));
     EXPECT_EQ(sheaf::reduce(on, items, sheaf::nanmax<float>{}), 2);
   }
@@ -67,8 +67,8 @@ DEVICE_TEST(Reducers, OfMomentsAndComplexNumbersHaveTheCpusBits) {
   EXPECT_EQ(bits(here.mean), bits(there.mean));
   EXPECT_EQ(bits(here.deviation), bits(there.deviation));
 
-  std::vector<std::complex<double>> numbers;
-  for (int i = 0; i < 5000; ++i) numbers.emplace_back(values[i] / 3.0, values[i + 1] / 7.0);
+  std::vector<std::complex<double>> numbers(5000);
+  for (int i = 0; i < 5000; ++i) numbers[i] = {values[i] / 3.0, values[i + 1] / 7.0};
   EXPECT_EQ(sheaf::reduce(on, numbers, sheaf::sum<std::complex<double>>{}),
             oracle::reduce(numbers, 32, {}, std::plus<>{}));
 }
@@ -99,7 +99,7 @@ DEVICE_TEST(Reducers, TakeALambdaAsTheirOperation) {
 struct weighted_sum {
   using value_type = double;
   SHEAF_FN void operator()(int i, double& acc) const { acc += weights[i % 64]; }
-  SHEAF_FN void final(double& total) const { total += 0.5; }
+  SHEAF_FN static void final(double& total) { total += 0.5; }
   std::array<double, 64> weights;
 };
 

@@ -58,9 +58,9 @@ BACKEND_TEST(GridStride, CoversEachShapeOnAnyGrid) {
   for (const sheaf::nd_range<1>& grid : grids()) {
     SCOPED_TRACE(testing::Message() << grid.group_count() << " x " << grid.group_size());
     EXPECT_EQ(visits(on, grid, 0, room, up_to{n}), every(1, 0, n, room));
-    for (const int offset : {0, 1, 3, 42}) {
-      EXPECT_EQ(visits(on, grid, 0, room, between{offset, static_cast<unsigned>(n + offset)}),
-                every(1, offset, n + offset, room));
+    for (const int start : {0, 1, 3, 42}) {
+      EXPECT_EQ(visits(on, grid, 0, room, between{start, static_cast<unsigned>(n + start)}),
+                every(1, start, n + start, room));
     }
     for (const int step : {1, 3, 42}) {
       EXPECT_EQ(visits(on, grid, 0, room, stepping<int>{0, n, step}), every(step, 0, n, room));
@@ -89,16 +89,19 @@ BACKEND_TEST(GridStride, MasksNameOnlyLanesInsideTheRange) {
       const std::span<std::uint32_t> words = out.read_write(on);
       const sheaf::nd_range grid(blocks * threads, threads);
       sheaf::parallel_for(on, grid, [=] SHEAF_FN(sheaf::nd_item<1> item) {
+        const auto note = [&](int place, std::uint32_t word) {
+          if (item.lane() == 0) words[place] = word;
+        };
         for (const auto [i, mask] : sheaf::grid_stride_range(100, sheaf::full_warp)) {
           const std::uint32_t even = item.ballot(i % 2 == 0, mask);
-          if (item.lane() == 0) words[i / 32] = even;
-          if (item.lane() == 0) words[4 + (i / 32)] = mask;
+          note(i / 32, even);
+          note(4 + (i / 32), mask);
         }
         for (const auto [i, mask] : sheaf::grid_stride_range(7, 107, sheaf::full_warp)) {
-          if (item.lane() == 0) words[8 + ((i - 7) / 32)] = mask;
+          note(8 + ((i - 7) / 32), mask);
         }
         for (const auto [i, mask] : sheaf::grid_stride_range(0, 300, 3, sheaf::full_warp)) {
-          if (item.lane() == 0) words[12 + (i / 96)] = mask;
+          note(12 + (i / 96), mask);
         }
       });
       constexpr std::uint32_t all = 0xFFFF'FFFF;

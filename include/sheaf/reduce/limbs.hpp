@@ -91,7 +91,7 @@ SHEAF_INLINE T round_limbs(std::int64_t* limbs, int low, int high) {
   for (int k = low; k <= high; ++k) {
     const auto limb = static_cast<std::uint64_t>(limbs[k]);
     const int dropped = lesser((last - 1) - (k * limb_bits), limb_bits);
-    halves |= dropped <= 0 ? limb << -dropped : limb >> dropped;
+    halves |= dropped <= 0 ? limb << (-dropped & 63) : limb >> dropped;  // Never more than 53.
     inexact = inexact || (dropped > 0 && (limb << (64 - dropped)) != 0);
   }
   const std::uint64_t mantissa = (halves + (inexact || (halves & 2) != 0 ? 1 : 0)) / 2;

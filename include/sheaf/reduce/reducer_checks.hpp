@@ -20,6 +20,7 @@ constexpr bool check_optional_members() {
   using value = typename R::value_type;
   constexpr bool lifts = requires(const R& r, item_t<R>& item) { r.lift(item, std::int64_t{}); };
   constexpr bool finishes = requires(const R& r, value& v) {
+    // NOLINTNEXTLINE(readability-static-accessed-through-instance): it may be either.
     requires !std::is_void_v<decltype(r.finish(std::move(v)))>;
   };
   constexpr bool right = (lifts || !requires { &R::lift; }) &&

@@ -94,7 +94,7 @@ class exact_reader {
     for (int k = 0; k < plane_count; ++k) {
       bool open = false;
       for (int t = 0; t < count; ++t) open = open || tables[t].plane(k) != nullptr;
-      if (open) planes_.data()[open_++] = static_cast<std::uint8_t>(k);
+      if (open) planes_[open_++] = static_cast<std::uint8_t>(k);
     }
   }
 
@@ -105,7 +105,7 @@ class exact_reader {
     limb_range sum;
     if (start.finite()) sum.add(start.mantissa, start.position);
     for (int p = 0; p < open_; ++p) {
-      const int k = planes_.data()[p];
+      const int k = planes_[p];
       const wide_cell cell = take_cell(k, bin);
       if (k == infinite_plane) {
         met |= (cell.low != 0 ? plus_infinity : no_infinity) |
@@ -130,8 +130,8 @@ class exact_reader {
         low_ = first;
         high_ = first - 1;
       }
-      while (low_ > first) limbs_.data()[--low_] = 0;
-      while (high_ < first + 3) limbs_.data()[++high_] = 0;
+      while (low_ > first) limbs_[--low_] = 0;
+      while (high_ < first + 3) limbs_[++high_] = 0;
       add_to_limbs(limbs_.data(), value, position);
     }
 

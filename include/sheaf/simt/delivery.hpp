@@ -13,7 +13,8 @@ void launch_to_slots(queue_call& call, Place&& place, std::size_t count, const L
   if constexpr (std::is_pointer_v<std::remove_cvref_t<Place>>) {
     if (count == 0 || call.reaches(place)) {
       launch(destination<Slot, Joins>{place, count});
-      return call.finish();
+      call.finish();
+      return;
     }
   }
   Slot* const box = call.mailbox<Slot>(count);

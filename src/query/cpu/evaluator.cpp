@@ -67,22 +67,38 @@ void compute_real(op does, const operands& in, vec& out) {
   const double* const y = in.b != nullptr ? in.b->values<double>() : nullptr;
   const int n = in.count;
   switch (does) {
-    case op::add:
-      return fill(out, n, [=](int j) { return x[j] + y[j]; });
-    case op::subtract:
-      return fill(out, n, [=](int j) { return x[j] - y[j]; });
-    case op::multiply:
-      return fill(out, n, [=](int j) { return x[j] * y[j]; });
-    case op::divide:
-      return fill(out, n, [=](int j) { return x[j] / y[j]; });
-    case op::abs:
-      return fill(out, n, [=](int j) { return std::abs(x[j]); });
-    case op::sqrt:
-      return fill(out, n, [=](int j) { return std::sqrt(x[j]); });
-    case op::floor:
-      return fill(out, n, [=](int j) { return std::floor(x[j]); });
-    default:
-      return fill(out, n, [=](int j) { return double{static_cast<float>(x[j])}; });
+    case op::add: {
+      fill(out, n, [=](int j) { return x[j] + y[j]; });
+      return;
+    }
+    case op::subtract: {
+      fill(out, n, [=](int j) { return x[j] - y[j]; });
+      return;
+    }
+    case op::multiply: {
+      fill(out, n, [=](int j) { return x[j] * y[j]; });
+      return;
+    }
+    case op::divide: {
+      fill(out, n, [=](int j) { return x[j] / y[j]; });
+      return;
+    }
+    case op::abs: {
+      fill(out, n, [=](int j) { return std::abs(x[j]); });
+      return;
+    }
+    case op::sqrt: {
+      fill(out, n, [=](int j) { return std::sqrt(x[j]); });
+      return;
+    }
+    case op::floor: {
+      fill(out, n, [=](int j) { return std::floor(x[j]); });
+      return;
+    }
+    default: {
+      fill(out, n, [=](int j) { return double{static_cast<float>(x[j])}; });
+      return;
+    }
   }
 }
 
@@ -130,7 +146,10 @@ void logic(std::int64_t decisive, const operands& in, vec& out) {
       valid[j] = (has_x && (has_y || x[j] == decisive)) || (has_y && y[j] == decisive) ? 1 : 0;
     }
   }
-  if (decisive == 0) return fill(out, in.count, [=](int j) { return x[j] & y[j]; });
+  if (decisive == 0) {
+    fill(out, in.count, [=](int j) { return x[j] & y[j]; });
+    return;
+  }
   fill(out, in.count, [=](int j) { return x[j] | y[j]; });
 }
 
@@ -157,13 +176,19 @@ void choose(held_as held, const std::int64_t* condition, const vec& a, const vec
          b.valid != nullptr ? b.valid : all_valid.data());
     if (std::memchr(out.valid, 0, n) == nullptr) out.valid = nullptr;
   }
-  if (held == held_as::text) return pick(out.write<text>(), a.values<text>(), b.values<text>());
-  if (held == held_as::real)
-    return pick(out.write<double>(), a.values<double>(), b.values<double>());
+  if (held == held_as::text) {
+    pick(out.write<text>(), a.values<text>(), b.values<text>());
+    return;
+  }
+  if (held == held_as::real) {
+    pick(out.write<double>(), a.values<double>(), b.values<double>());
+    return;
+  }
   if (a.is_broad() || b.is_broad()) {
     wide* const to = out.write<wide>();
     for (int j = 0; j < n; ++j) to[j] = (condition[j] != 0 ? a : b).whole_at(j);
-    return out.try_narrowing(n);
+    out.try_narrowing(n);
+    return;
   }
   pick(out.write<std::int64_t>(), a.narrow(), b.narrow());
   out.low = std::min(a.low, b.low);
@@ -196,43 +221,70 @@ evaluator::evaluator(const program& steps, isa set) : steps_(steps) {
 }
 
 void evaluator::compute(const step& one, vec& out, int count) const {
-  if (one.does == op::constant) return fill_constant(one, out, count);
+  if (one.does == op::constant) {
+    fill_constant(one, out, count);
+    return;
+  }
   const auto at = [this](int number) { return number != no_step ? &values_[number] : nullptr; };
   const operands in{&values_[one.in[0]], at(one.in[1]), at(one.guard), count};
   const vec& a = *in.a;
   const data_type& from = steps_[one.in[0]].type;
   switch (one.does) {
-    case op::both:
-      return logic(0, in, out);
-    case op::either:
-      return logic(1, in, out);
+    case op::both: {
+      logic(0, in, out);
+      return;
+    }
+    case op::either: {
+      logic(1, in, out);
+      return;
+    }
     case op::choose:
-      if (is_settled(a)) return out.borrow(values_[one.in[a.low != 0 ? 1 : 2]]);
-      return choose(one.type.held(), a.narrow(), values_[one.in[1]], values_[one.in[2]], out,
-                    count);
+      if (is_settled(a)) {
+        out.borrow(values_[one.in[a.low != 0 ? 1 : 2]]);
+        return;
+      }
+      choose(one.type.held(), a.narrow(), values_[one.in[1]], values_[one.in[2]], out, count);
+      return;
     case op::is_null:
       out.valid = nullptr;
-      if (a.valid == nullptr) return settle(out, false);
-      return fill(out, count, [valid = a.valid](int j) { return valid[j] == 0; });
+      if (a.valid == nullptr) {
+        settle(out, false);
+        return;
+      }
+      fill(out, count, [valid = a.valid](int j) { return valid[j] == 0; });
+      return;
     default:
       break;
   }
   share_validity(in, out);
   switch (one.does) {
-    case op::less:
-      return compare(from.held(), in, out, std::less<>{});
-    case op::less_equal:
-      return compare(from.held(), in, out, std::less_equal<>{});
-    case op::equal:
-      return compare(from.held(), in, out, std::equal_to<>{});
-    case op::is_in:
-      return is_in(from.held(), one.values, a, out, count);
-    case op::to_real:
-      return to_real(from.scale, a, out, count);
+    case op::less: {
+      compare(from.held(), in, out, std::less<>{});
+      return;
+    }
+    case op::less_equal: {
+      compare(from.held(), in, out, std::less_equal<>{});
+      return;
+    }
+    case op::equal: {
+      compare(from.held(), in, out, std::equal_to<>{});
+      return;
+    }
+    case op::is_in: {
+      is_in(from.held(), one.values, a, out, count);
+      return;
+    }
+    case op::to_real: {
+      to_real(from.scale, a, out, count);
+      return;
+    }
     default:
       break;
   }
-  if (one.type.held() == held_as::whole) return compute_whole(one, in, out);
+  if (one.type.held() == held_as::whole) {
+    compute_whole(one, in, out);
+    return;
+  }
   one.does == op::retype ? out.borrow(a) : compute_real(one.does, in, out);
 }
 

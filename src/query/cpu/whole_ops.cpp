@@ -39,7 +39,7 @@ void checked(const step& one, const operands& in, vec& out, const Row& row) {
     to[j] = 0;
     if (!out.is_valid(j) || (in.guard != nullptr && in.guard->narrow()[j] == 0)) continue;
     if (!row(j, to[j]) || to[j] < one.type.least || to[j] > one.type.most) {
-      reject<std::overflow_error>("a value of {} does not fit {}", one.origin->to_string(),
+      reject<std::overflow_error>("a value of {} does not fit {}", name_of(one.origin),
                                   one.type.name());
     }
   }
@@ -82,36 +82,50 @@ void compute_whole(const step& one, const operands& in, vec& out) {
             [&](int j, wide& result) { return !slow(a.whole_at(j), in.b->whole_at(j), &result); });
   };
   switch (one.does) {
-    case op::add:
-      return with(std::plus<>{},
-                  [](wide x, wide y, wide* z) { return __builtin_add_overflow(x, y, z); });
-    case op::subtract:
-      return with(std::minus<>{},
-                  [](wide x, wide y, wide* z) { return __builtin_sub_overflow(x, y, z); });
-    case op::multiply:
-      return with(std::multiplies<>{},
-                  [](wide x, wide y, wide* z) { return __builtin_mul_overflow(x, y, z); });
+    case op::add: {
+      with(std::plus<>{}, [](wide x, wide y, wide* z) { return __builtin_add_overflow(x, y, z); });
+      return;
+    }
+    case op::subtract: {
+      with(std::minus<>{}, [](wide x, wide y, wide* z) { return __builtin_sub_overflow(x, y, z); });
+      return;
+    }
+    case op::multiply: {
+      with(std::multiplies<>{},
+           [](wide x, wide y, wide* z) { return __builtin_mul_overflow(x, y, z); });
+      return;
+    }
     case op::retype:
-      if (!a.is_broad() && a.low >= one.type.least && a.high <= one.type.most) return out.borrow(a);
-      return checked(one, in, out, [&](int j, wide& result) {
+      if (!a.is_broad() && a.low >= one.type.least && a.high <= one.type.most) {
+        out.borrow(a);
+        return;
+      }
+      checked(one, in, out, [&](int j, wide& result) {
         result = a.whole_at(j);
         return true;
       });
-    case op::to_whole:
-      return checked(one, in, out, [&](int j, wide& result) {
+      return;
+    case op::to_whole: {
+      checked(one, in, out, [&](int j, wide& result) {
         const double x = a.values<double>()[j];
         if (std::abs(x) < 0x1p100) result = static_cast<wide>(x);
         return std::abs(x) < 0x1p100;
       });
+      return;
+    }
     case op::year:
-    case op::month:
-      return checked(one, in, out, [&](int j, wide& result) {
+    case op::month: {
+      checked(one, in, out, [&](int j, wide& result) {
         const civil_date date(a.narrow()[j]);
         result = one.does == op::year ? date.year : date.month;
         return true;
       });
-    default:
-      return divide_all(one, in, out);
+      return;
+    }
+    default: {
+      divide_all(one, in, out);
+      return;
+    }
   }
 }
 

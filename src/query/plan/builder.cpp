@@ -249,7 +249,7 @@ int builder::cast(int a, const data_type& to) {
   }
   const bool of_ticks =
       (from.tick != 0 && to.is == kind::integer) || (from.is == kind::integer && to.tick != 0);
-  if (!of_ticks && !(from.is == kind::string && to.is == kind::binary)) mismatch(a);
+  if (!of_ticks && (from.is != kind::string || to.is != kind::binary)) mismatch(a);
   return emit(op::retype, to, a);
 }
 

@@ -164,6 +164,7 @@ plan::plan(query question, const std::function<data_type(const std::string&)>& t
 
 std::string plan::describe() const {
   std::vector<std::string> quoted;
+  quoted.reserve(columns.size());
   for (const std::string& name : columns) quoted.push_back(fmt::format("column {:?}", name));
   std::string text;
   if (keep != no_step)
@@ -180,8 +181,8 @@ std::string plan::describe() const {
                         cell.a, cell.b != no_step ? fmt::format(" and ${}", cell.b) : "");
   }
   std::vector<std::string> made;
-  for (const aggregate_plan& one : aggregates)
-    made.push_back(one.origin ? one.origin->to_string() : "count_rows()");
+  made.reserve(aggregates.size());
+  for (const aggregate_plan& one : aggregates) made.push_back(name_of(one.origin));
   text += fmt::format("Results, {}\n{}", asked.sort ? "sorted by key" : "in any order",
                       results.describe(made));
   for (std::size_t k = 0; k < outputs.size(); ++k) {

@@ -58,7 +58,10 @@ void count_cells::read(wire_reader& in, std::size_t groups) {
 }
 
 void sum_cells::add(const located_rows& rows, const vec* a, const vec* b) {
-  if (b != nullptr) return sums.add_products(rows, *a, a_held_, *b, b_held_);
+  if (b != nullptr) {
+    sums.add_products(rows, *a, a_held_, *b, b_held_);
+    return;
+  }
   a_held_ == held_as::real ? sums.add_real(rows, *a) : sums.add_whole(rows, *a);
 }
 

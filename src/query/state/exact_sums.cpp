@@ -75,7 +75,8 @@ void exact_sums::add_slowly(int plane, group_id id, wide value) {
     if (plane + 1 >= infinite_plane) reject<std::overflow_error>("a sum has too many terms");
     const wide old = std::exchange(view.cells[id], 0);
     view.cells[id] = wide{static_cast<std::uint64_t>(old)} + static_cast<std::uint64_t>(value);
-    return add_to_plane(plane + 1, id, (old >> 64) + (value >> 64));
+    add_to_plane(plane + 1, id, (old >> 64) + (value >> 64));
+    return;
   }
   if (!planes_[plane]) planes_[plane] = std::make_unique<plane_data>(account_);
   plane_data& data = *planes_[plane];
@@ -121,7 +122,10 @@ void exact_sums::add_narrow(const located_rows& rows, const std::int64_t* values
 
 void exact_sums::add_whole(const located_rows& rows, const vec& values) {
   groups_ = rows.groups;
-  if (!values.is_broad()) return add_narrow(rows, values.narrow(), largest_of(values), values);
+  if (!values.is_broad()) {
+    add_narrow(rows, values.narrow(), largest_of(values), values);
+    return;
+  }
   for (int j = 0; j < rows.count; ++j) add_to_plane(0, rows.ids[j], values.values<wide>()[j]);
 }
 
@@ -179,7 +183,8 @@ void exact_sums::add_real(const located_rows& rows, const vec& values) {
   const int count = rows.count;
   if (rows.groups == 1) {
     if (!lone_) lone_ = std::make_unique<lone_sum>();
-    return add_exactly(lone_->total, lone_->window, x, count, values.set, far_reading());
+    add_exactly(lone_->total, lone_->window, x, count, values.set, far_reading());
+    return;
   }
 
   if (add_in_one_plane(rows, values)) return;
@@ -235,7 +240,8 @@ void exact_sums::add_products(const located_rows& rows, const vec& a, held_as a_
     a.compute([&products, x, y, count] {
       for (int j = 0; j < count; ++j) products[j] = x[j] * y[j];
     });
-    return add_narrow(rows, products.data(), largest, a);
+    add_narrow(rows, products.data(), largest, a);
+    return;
   }
   const auto add_product = [&](group_id id, std::int64_t x, std::int64_t y, int exponent) {
     const wide product = wide{x} * y;

@@ -42,17 +42,24 @@ void extremes::add_texts(const located_rows& rows, const vec& values) {
 }
 
 void extremes::add(const located_rows& rows, const vec& values) {
-  if (type_.held() == held_as::text) return add_texts(rows, values);
-  const int count = rows.count;
-  const group_id* const ids = rows.ids;
-  if (type_.held() == held_as::whole && !type_.is_narrow()) {
-    const unsigned_wide flip = (unsigned_wide{sign_bit} << 64) - (greatest_ ? 0 : 1);
-    unsigned_wide* const best = broad_scores_.cover(rows.groups);
-    for (int j = 0; j < count; ++j) {
-      if (values.is_valid(j)) best[ids[j]] = std::max(best[ids[j]], values.whole_at(j) ^ flip);
-    }
-    return;
+  if (type_.held() == held_as::text) {
+    add_texts(rows, values);
+  } else if (type_.held() == held_as::whole && !type_.is_narrow()) {
+    add_broad(rows, values);
+  } else {
+    add_words(rows, values);
   }
+}
+
+void extremes::add_broad(const located_rows& rows, const vec& values) {
+  const unsigned_wide flip = (unsigned_wide{sign_bit} << 64) - (greatest_ ? 0 : 1);
+  rows.update(broad_scores_.cover(rows.groups), [&](unsigned_wide& best, int j) {
+    if (values.is_valid(j)) best = std::max(best, values.whole_at(j) ^ flip);
+  });
+}
+
+void extremes::add_words(const located_rows& rows, const vec& values) {
+  const int count = rows.count;
   per_row<std::uint64_t> scores;
   std::uint64_t* const best = scores_.cover(rows.groups);
   values.compute([&, count, best, flip = sign_bit - (greatest_ ? 0 : 1)] {

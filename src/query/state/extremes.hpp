@@ -22,6 +22,8 @@ class extremes {
 
  private:
   void add_texts(const located_rows& rows, const vec& values);
+  void add_broad(const located_rows& rows, const vec& values);
+  void add_words(const located_rows& rows, const vec& values);
 
   data_type type_;
   bool greatest_;

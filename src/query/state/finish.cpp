@@ -44,6 +44,13 @@ double query_state::second_moment(const aggregate_plan& aggregate, group_id id,
                                             : rounded_ratio(both.whole, divisor, both.exponent);
 }
 
+double query_state::real_result(const aggregate_plan& aggregate, group_id id,
+                                std::int64_t count) const {
+  if (aggregate.cells.size() > 1) return second_moment(aggregate, id, count);
+  return cells<sum_cells>(aggregate.cells[0])
+      .sums.rounded(id, aggregate.what == gives::mean ? count : 1, aggregate.scale);
+}
+
 void query_state::finish_sum(const aggregate_plan& aggregate, const group_id* ids, int count,
                              vec& out) const {
   const exact_sums& sums = cells<sum_cells>(aggregate.cells[0]).sums;
@@ -51,7 +58,7 @@ void query_state::finish_sum(const aggregate_plan& aggregate, const group_id* id
   for (int j = 0; j < count; ++j) {
     const std::optional<wide> sum = sums.whole(ids[j]);
     if (!sum || *sum < aggregate.type.least || *sum > aggregate.type.most) {
-      reject<std::overflow_error>("{} does not fit {}", aggregate.origin->to_string(),
+      reject<std::overflow_error>("{} does not fit {}", name_of(aggregate.origin),
                                   aggregate.type.name());
     }
     to[j] = *sum;
@@ -73,7 +80,8 @@ void query_state::finish(const aggregate_plan& aggregate, const group_id* ids, i
   if (aggregate.what == gives::count || aggregate.what == gives::distinct) {
     std::copy_n(counts.data(), count, out.write<std::int64_t>());
     out.valid = nullptr;
-    return out.measure(count);
+    out.measure(count);
+    return;
   }
 
   const auto enough = [&](int j) { return counts[j] > aggregate.ddof; };
@@ -82,15 +90,9 @@ void query_state::finish(const aggregate_plan& aggregate, const group_id* ids, i
   } else if (aggregate.type.held() == held_as::whole) {
     finish_sum(aggregate, ids, count, out);
   } else {
-    const exact_sums& sums = cells<sum_cells>(aggregate.cells[0]).sums;
     double* const to = out.write<double>();
-    for (int j = 0; j < count; ++j) {
-      if (!enough(j)) continue;
-      to[j] = aggregate.cells.size() > 1
-                  ? second_moment(aggregate, ids[j], counts[j])
-                  : sums.rounded(ids[j], aggregate.what == gives::mean ? counts[j] : 1,
-                                 aggregate.scale);
-    }
+    for (int j = 0; j < count; ++j)
+      to[j] = enough(j) ? real_result(aggregate, ids[j], counts[j]) : 0;
   }
   std::uint8_t* const valid = out.write_validity();
   for (int j = 0; j < count; ++j) valid[j] = enough(j) ? 1 : 0;

@@ -41,7 +41,10 @@ group_index::group_index(std::span<const data_type> types, const table_context& 
 }
 
 void group_index::locate(std::span<const vec* const> values, int count, group_id* ids) {
-  if (keys() == 0) return static_cast<void>(std::fill_n(ids, count, 0));
+  if (keys() == 0) {
+    static_cast<void>(std::fill_n(ids, count, 0));
+    return;
+  }
   std::array<const vec*, plan::most_keys> room;
   for (std::size_t k = 0; k < keys(); ++k) room[k] = &coders_[k].encode(*values[k], count);
   const code_vectors codes(room.data(), keys());
@@ -113,7 +116,8 @@ void group_index::choose_index() {
   next_try_ = std::max<std::size_t>(2 * size_, vector_rows);
   if (context_.strategy != grouping::hashed && plan_map(2)) {
     slots_.reset();
-    return rebuild_map();
+    rebuild_map();
+    return;
   }
   map_.reset();
   if (slots_) return;

@@ -59,23 +59,9 @@ class hash_slots {
     reserve(used_ + count);
     std::uint64_t* const slots = slots_.data();
     const int shift = shift_;
-    const std::size_t last = (std::size_t{1} << (32 - shift)) - 1;
+    const std::size_t last = size_ - 1;
     per_row<std::uint16_t> pending;
-    int left = count;
-    if (used_ > cached_groups) {
-      // The misses of a whole vector overlap.
-      for (int j = 0; j < count; ++j) __builtin_prefetch(slots + (hashes[j] >> shift));
-    }
-    if (mostly_found_) {
-      // Most keys are in their first slot, which plain loops can check with no branch.
-      for (int j = 0; j < count; ++j) ids[j] = std::max<group_id>(slots[hashes[j] >> shift], 1) - 1;
-      for (int j = 0; j < count && used_ > cached_groups; ++j) keys.prefetch(ids[j]);
-      per_row<std::uint8_t> missed;
-      for (int j = 0; j < count; ++j) missed[j] = keys.has_same_words(j, ids[j]) ? 0 : 1;
-      left = list_flagged(missed.data(), count, pending.data());
-    } else {
-      std::iota(pending.begin(), pending.begin() + count, 0);
-    }
+    const int left = try_first_slots(hashes, count, ids, keys, pending.data());
     const std::size_t used_before = used_;
     for (const int j : std::span(pending).first(left)) {
       const std::uint64_t hash = hashes[j];
@@ -98,13 +84,35 @@ class hash_slots {
   }
 
  private:
+  /// Most keys are in their first slot, which plain loops can check with no branch. Lists the rows
+  /// that are left, and returns their count.
+  template <class Keys>
+  int try_first_slots(const std::uint32_t* hashes, int count, group_id* ids, Keys keys,
+                      std::uint16_t* left) const {
+    const std::uint64_t* const slots = slots_.data();
+    const int shift = shift_;
+    // The misses of a whole vector overlap.
+    const int prefetched = used_ > cached_groups ? count : 0;
+    for (int j = 0; j < prefetched; ++j) __builtin_prefetch(slots + (hashes[j] >> shift));
+    if (!mostly_found_) {
+      std::iota(left, left + count, 0);
+      return count;
+    }
+    for (int j = 0; j < count; ++j) ids[j] = std::max<group_id>(slots[hashes[j] >> shift], 1) - 1;
+    for (int j = 0; j < prefetched; ++j) keys.prefetch(ids[j]);
+    per_row<std::uint8_t> missed;
+    for (int j = 0; j < count; ++j) missed[j] = keys.has_same_words(j, ids[j]) ? 0 : 1;
+    return list_flagged(missed.data(), count, left);
+  }
+
   void reserve(std::size_t keys) {
     if (keys > most_groups) reject<std::length_error>("there are more than 2^31 groups");
     // A collision is a mispredicted branch, so tables that fit a cache are kept sparse.
     const std::size_t wanted = std::max(2 * keys, std::min(16 * used_, 8 * cached_groups));
     if (wanted <= size_) return;
-    const std::size_t size = std::bit_ceil(wanted);
-    const int shift = 32 - std::countr_zero(size);
+    int shift = 31;
+    std::size_t size = 2;
+    for (; size < wanted && shift > 0; size *= 2) --shift;
     zeroed_array<std::uint64_t> larger(slots_.account(), size);
     for (std::size_t k = 0; k < size_ && used_ > 0; ++k) {
       if (slots_[k] == 0) continue;

@@ -64,7 +64,10 @@ void key_coder::number(const text* words, int count, group_id* ids) {
 }
 
 const vec& key_coder::encode(const vec& values, int count) {
-  if (type_.is_narrow()) return values;
+  if (type_.is_narrow()) {
+    codes_.borrow(values);
+    return codes_;
+  }
   per_row<group_id> ids;
   if (type_.held() == held_as::text) {
     number<true>(values.values<text>(), count, ids.data());

@@ -31,6 +31,7 @@ class query_state {
     return static_cast<const Cells&>(*cells_[place]);
   }
   void finish_sum(const aggregate_plan& aggregate, const group_id* ids, int count, vec& out) const;
+  double real_result(const aggregate_plan& aggregate, group_id id, std::int64_t count) const;
   double second_moment(const aggregate_plan& aggregate, group_id id, std::int64_t count) const;
 
   std::shared_ptr<const plan> plan_;

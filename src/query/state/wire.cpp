@@ -33,10 +33,14 @@ void wire_reader::get_vector(const data_type& type, vec& to, int count) {
       out[j] = mark != null_row ? read(mark) : T{};
     }
   };
-  if (type.held() == held_as::text)
-    return each(to.write<text>(), [this](int) { return text::of(get_text()); });
-  if (type.held() == held_as::real)
-    return each(to.write<double>(), [this](int) { return get<double>(); });
+  if (type.held() == held_as::text) {
+    each(to.write<text>(), [this](int) { return text::of(get_text()); });
+    return;
+  }
+  if (type.held() == held_as::real) {
+    each(to.write<double>(), [this](int) { return get<double>(); });
+    return;
+  }
   each(to.write<wide>(), [&](int mark) {
     const wide value = mark == long_row ? get<wide>() : get<std::int64_t>();
     expect(value >= type.least && value <= type.most);

@@ -21,7 +21,8 @@ void host_kernel::report_index(const char* what, std::int64_t index, std::int64_
 crew& crew::hire(const job& work) {
   // Calls may nest, so a thread may need several.
   static thread_local std::list<crew> crews;
-  const auto idle = std::ranges::find_if(crews, [](const crew& one) { return !one.job_; });
+  const auto idle =
+      std::ranges::find_if(crews, [](const crew& one) { return one.job_ == nullptr; });
   crew& hired = idle != crews.end() ? *idle : crews.emplace_back();
 
   const auto threads = static_cast<std::size_t>(work.places) * work.first_threads[0].size;
@@ -34,11 +35,11 @@ crew& crew::hire(const job& work) {
     std::seed_seq halves{*work.seed, *work.seed >> 32};
     hired.random_.seed(halves);
   }
-  hired.job_ = work;
+  hired.job_ = &hired.held_.emplace(work);
   return hired;
 }
 
-void crew::dismiss() { job_.reset(); }
+void crew::dismiss() { job_ = nullptr; }
 
 block& crew::open(int place, std::int64_t id, int first) {
   block& home = blocks_[place];
@@ -138,7 +139,7 @@ void crew::end_thread(block_thread& self) {
   home.ended.release();
   if (last && job_->vacated) {
     home.ended.acquire();
-    guard([&] { (*job_->vacated)(place_of(self)); });
+    guard([&, vacated = *job_->vacated] { vacated(place_of(self)); });
   }
 }
 

@@ -63,7 +63,9 @@ class crew {
   template <class Work>
   void guard(const Work& work);
 
-  std::optional<job> job_;
+  std::optional<job> held_;
+  /// Null while the crew is idle.
+  const job* job_ = nullptr;
   std::deque<fiber> fibers_;
   fiber caller_;
   std::vector<block_thread> threads_;

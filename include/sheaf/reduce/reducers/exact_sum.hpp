@@ -22,7 +22,7 @@ class exact_accumulator {
 
   /// Merges the sum of other items.
   SHEAF_INLINE exact_accumulator& operator+=(const exact_accumulator& other) {
-    for (int k = 0; k < limb_count; ++k) limbs_.data()[k] += other.limbs_.data()[k];
+    for (int k = 0; k < limb_count; ++k) limbs_[k] += other.limbs_[k];
     infinities_ |= other.infinities_;
     count(other.pending_ + 1);
     return *this;
@@ -35,8 +35,8 @@ class exact_accumulator {
     auto limbs = limbs_;
     int low = 0;
     int high = limb_count - 1;
-    while (low < high && limbs.data()[low] == 0) ++low;
-    while (high > low && limbs.data()[high] == 0) --high;
+    while (low < high && limbs[low] == 0) ++low;
+    while (high > low && limbs[high] == 0) --high;
     return detail::round_limbs<T>(limbs.data(), low, detail::lesser(high + 1, limb_count - 1));
   }
 
@@ -55,7 +55,7 @@ class exact_accumulator {
     const int sign = limbs.back() < 0 ? -1 : 1;
     detail::carry_limbs(limbs.data(), 0, limb_count - 1, sign);
     for (int k = 0; k < limb_count; ++k) {
-      if (limbs.data()[k] != 0) visit(sign * limbs.data()[k], k * detail::limb_bits);
+      if (limbs[k] != 0) visit(sign * limbs[k], k * detail::limb_bits);
     }
     return infinities_;
   }
