@@ -57,18 +57,19 @@ BACKEND_TEST(Scatter, KeepsInfinitiesToTheirBins) {
   EXPECT_EQ(bits(bins[4]), bits(0.0));
 }
 
-template <class R, class E>
-auto scattered(const E& on, const std::vector<int>& items, int bins, const R& r) {
-  using result = decltype(sheaf::reduce(on, std::vector<std::int8_t>{}, r));
+template <class Result, class R, class E>
+void expect_scatter(const E& on, const std::vector<int>& items, const R& r,
+                    const std::vector<Result>& expected) {
+  const auto bins = static_cast<int>(expected.size());
   const sheaf::buffer<int> data(items);
   const std::span<const int> x = data.read(on);
-  std::vector<result> out(bins);
+  std::vector<Result> out(bins);
   sheaf::scatter_reduce(on, sheaf::md_range(items.size() / 100, 100), sheaf::into(std::span(out)),
                         r, [=] SHEAF_FN(int i, int j, sheaf::scatter<R>& to) {
                           const int at = (i * 100) + j;
                           to[bin_of(at, bins)].combine(static_cast<std::int8_t>(x[at]));
                         });
-  return out;
+  EXPECT_EQ(out, expected);
 }
 
 BACKEND_TEST(Scatter, TakesReducersWhoseOrderIsFree) {
@@ -85,10 +86,10 @@ BACKEND_TEST(Scatter, TakesReducersWhoseOrderIsFree) {
       highest[bin] = std::max(highest[bin], static_cast<float>(item));
       if (item < lowest[bin].value) lowest[bin] = {item, i};
     }
-    EXPECT_EQ(scattered(on, items, bins, sheaf::sum<int>{}), sums);
-    EXPECT_EQ(scattered(on, items, bins, sheaf::sum<std::int8_t>{}), wrapped);
-    EXPECT_EQ(scattered(on, items, bins, sheaf::max<float>{}), highest);
-    EXPECT_EQ(scattered(on, items, bins, sheaf::argmin<int>{}), lowest);
+    expect_scatter(on, items, sheaf::sum<int>{}, sums);
+    expect_scatter(on, items, sheaf::sum<std::int8_t>{}, wrapped);
+    expect_scatter(on, items, sheaf::max<float>{}, highest);
+    expect_scatter(on, items, sheaf::argmin<int>{}, lowest);
   }
 }
 

@@ -58,9 +58,9 @@ BACKEND_TEST(GridStride, CoversEachShapeOnAnyGrid) {
   for (const sheaf::nd_range<1>& grid : grids()) {
     SCOPED_TRACE(testing::Message() << grid.group_count() << " x " << grid.group_size());
     EXPECT_EQ(visits(on, grid, 0, room, up_to{n}), every(1, 0, n, room));
-    for (const int start : {0, 1, 3, 42}) {
-      EXPECT_EQ(visits(on, grid, 0, room, between{start, static_cast<unsigned>(n + start)}),
-                every(1, start, n + start, room));
+    for (const int from : {0, 1, 3, 42}) {
+      EXPECT_EQ(visits(on, grid, 0, room, between{from, static_cast<unsigned>(n + from)}),
+                every(1, from, n + from, room));
     }
     for (const int step : {1, 3, 42}) {
       EXPECT_EQ(visits(on, grid, 0, room, stepping<int>{0, n, step}), every(step, 0, n, room));
