@@ -20,6 +20,7 @@ void for_each_vector(std::size_t groups, std::size_t keys, isa set, const Visit&
   std::vector<vec> values;
   values.reserve(keys);
   std::vector<const vec*> pointers;
+  pointers.reserve(keys);
   for (std::size_t k = 0; k < keys; ++k) pointers.push_back(&values.emplace_back(set));
   per_row<group_id> ids;
   for (std::size_t first = 0; first < groups; first += vector_rows) {
@@ -52,7 +53,8 @@ void group_index::locate(std::span<const vec* const> values, int count, group_id
   const bool outgrown = widen_ranges(codes, count);
   if (slots_ ? size_ >= next_try_ : outgrown || !map_) choose_index();
   codes_.cover((size_ + count) * (keys() + 1));
-  map_ ? find_direct(codes, count, ids) : find_hashed(codes, count, ids);
+  if (map_) find_direct(map_->data(), codes, count, ids);
+  if (slots_) find_hashed(*slots_, codes, count, ids);
 }
 
 bool group_index::widen_ranges(code_vectors codes, int count) {
@@ -103,7 +105,8 @@ bool group_index::plan_map(int slack_divisor) {
       end = end > wide{range.base} + range.span ? end + slack : wide{range.base} + range.span;
     }
     const wide places = end - begin + (range.nulls ? 1 : 0);
-    if (places > most || (size *= places) > most) return false;
+    if (places > most || size * places > most) return false;
+    size *= places;
     range.base = static_cast<std::int64_t>(begin);
     range.span = static_cast<std::int64_t>(end - begin);
     range.places = static_cast<std::int64_t>(places);
@@ -166,9 +169,9 @@ group_id group_index::add(code_vectors codes, int row) {
   return static_cast<group_id>(size_++);
 }
 
-void group_index::find_direct(code_vectors codes, int count, group_id* ids) {
+void group_index::find_direct(group_id* map, code_vectors codes, int count, group_id* ids) {
   per_row<std::uint32_t> places;
-  group_id* const map = map_->data();
+
   std::uint32_t missing = 0;
   codes[0]->compute([&, count, ids, map] {
     std::fill_n(places.data(), count, 0);
@@ -185,9 +188,8 @@ void group_index::find_direct(code_vectors codes, int count, group_id* ids) {
         for (int j = 0; j < count; ++j) places[j] = (places[j] * radix) + digit(j);
       }
     }
-    if (size_ > cached_groups) {
-      for (int j = 0; j < count; ++j) __builtin_prefetch(map + places[j]);
-    }
+    const int prefetched = size_ > cached_groups ? count : 0;
+    for (int j = 0; j < prefetched; ++j) __builtin_prefetch(map + places[j]);
     std::uint32_t any = 0;
 #pragma GCC unroll 4
     for (int j = 0; j < count; ++j) any |= ids[j] = map[places[j]] - 1;
@@ -204,7 +206,7 @@ void group_index::find_direct(code_vectors codes, int count, group_id* ids) {
   }
 }
 
-void group_index::find_hashed(code_vectors codes, int count, group_id* ids) {
+void group_index::find_hashed(hash_slots& slots, code_vectors codes, int count, group_id* ids) {
   per_row<std::int64_t> nulls;
   per_row<std::uint32_t> hashes;
   std::array<const std::int64_t*, plan::most_keys> columns;
@@ -247,8 +249,8 @@ void group_index::find_hashed(code_vectors codes, int count, group_id* ids) {
     const std::int64_t* nulls;
     std::size_t* size;
   };
-  slots_->find_or_add(hashes.data(), count, ids,
-                      row_keys{codes_.data(), keys(), columns.data(), nulls.data(), &size_});
+  slots.find_or_add(hashes.data(), count, ids,
+                    row_keys{codes_.data(), keys(), columns.data(), nulls.data(), &size_});
 }
 
 void group_index::decode(std::size_t key, const group_id* ids, int count, vec& out) const {

@@ -63,8 +63,8 @@ class group_index {
   void choose_index();
   bool plan_map(int slack_divisor);
   void rebuild_map();
-  void find_direct(code_vectors codes, int count, group_id* ids);
-  void find_hashed(code_vectors codes, int count, group_id* ids);
+  void find_direct(group_id* map, code_vectors codes, int count, group_id* ids);
+  void find_hashed(hash_slots& slots, code_vectors codes, int count, group_id* ids);
   group_id add(code_vectors codes, int row);
 
   table_context context_;
