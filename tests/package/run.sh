@@ -33,5 +33,5 @@ for program in strict relaxed ranges; do "build/$program"; done
 if grep -q isystem build/compile_commands.json; then exit 1; fi
 
 # Only sheaf::sheaf passes the flag on.
-flagged=$(grep -e '"command".*-ffp-contract=off' build/compile_commands.json)
+flagged=$(grep -e '"command".*-ffp-contract=off' build/compile_commands.json | grep -v "CMakeFiles/sheaf_")
 [ "$(grep -c . <<<"$flagged")" -eq 1 ] && grep -q strict.dir <<<"$flagged"

@@ -5,6 +5,7 @@ import ctypes
 import itertools
 import math
 import pickle
+import signal
 import struct
 import threading
 
@@ -201,6 +202,8 @@ def test_memory_follows_the_groups_and_has_a_limit():
 
 def test_ctrl_c_stops_a_call_that_leaves_other_threads_running():
     endless = {"x": np.broadcast_to(1.0, 10**13)}
+    # A process that was started in the background ignores the signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.1, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         sheaf.aggregate(endless, SUM)
