@@ -4,6 +4,11 @@
 #include <cstring>
 #include <string_view>
 
+#include "../../src/device/cuda/driver.hpp"
+
+using context = sheaf::detail::cuda_driver::context;
+using stream = sheaf::detail::cuda_driver::stream;
+
 extern "C" {
 
 const char* failing_call = "";
@@ -26,10 +31,10 @@ CALL(cuDeviceGet, (int* device, int ordinal), *device = ordinal)
 CALL(cuDeviceGetName, (char* name, int size, int), std::strncpy(name, "Fake GPU", size))
 CALL(cuDeviceTotalMem_v2, (std::size_t* bytes, int), *bytes = 1000)
 CALL(cuDeviceGetAttribute, (int* value, int which, int), *value = which == 97 ? 65536 : which % 70)
-CALL(cuDevicePrimaryCtxRetain, (void** context, int), *context = &pushed_contexts)
-CALL(cuCtxPushCurrent_v2, (void*), ++pushed_contexts)
-CALL(cuCtxPopCurrent_v2, (void**), --pushed_contexts)
-CALL(cuCtxGetCurrent, (void** context), *context = nullptr)
+CALL(cuDevicePrimaryCtxRetain, (context* out, int), *out = context(&pushed_contexts))
+CALL(cuCtxPushCurrent_v2, (context), ++pushed_contexts)
+CALL(cuCtxPopCurrent_v2, (context*), --pushed_contexts)
+CALL(cuCtxGetCurrent, (context* out), *out = nullptr)
 CALL(cuCtxGetDevice, (int* device), *device = 1)
 CALL(cuCtxSynchronize, ())
 CALL(cuMemAlloc_v2, (void** block, std::size_t bytes), *block = std::malloc(bytes))
@@ -37,13 +42,13 @@ CALL(cuMemFree_v2, (void* block), std::free(block))
 CALL(cuMemHostAlloc, (void** block, std::size_t bytes, unsigned), *block = std::malloc(bytes))
 CALL(cuMemFreeHost, (void* block), std::free(block))
 CALL(cuPointerGetAttributes, (unsigned, int*, void**, const void*))
-CALL(cuMemcpyHtoDAsync_v2, (void* to, const void* from, std::size_t n, void*), std::memcpy(to, from, n))
-CALL(cuMemcpyDtoHAsync_v2, (void* to, const void* from, std::size_t n, void*), std::memcpy(to, from, n))
-CALL(cuMemsetD8Async, (void* to, unsigned char byte, std::size_t n, void*), std::memset(to, byte, n))
-CALL(cuStreamCreate, (void** stream, unsigned), *stream = &failing_status)
-CALL(cuStreamGetCtx, (void*, void** context), *context = &pushed_contexts)
-CALL(cuStreamSynchronize, (void*))
-CALL(cuStreamIsCapturing, (void*, int* state), *state = 0)
+CALL(cuMemcpyHtoDAsync_v2, (void* to, const void* from, std::size_t n, stream), std::memcpy(to, from, n))
+CALL(cuMemcpyDtoHAsync_v2, (void* to, const void* from, std::size_t n, stream), std::memcpy(to, from, n))
+CALL(cuMemsetD8Async, (void* to, unsigned char byte, std::size_t n, stream), std::memset(to, byte, n))
+CALL(cuStreamCreate, (stream* out, unsigned), *out = stream(&failing_status))
+CALL(cuStreamGetCtx, (stream, context* out), *out = context(&pushed_contexts))
+CALL(cuStreamSynchronize, (stream))
+CALL(cuStreamIsCapturing, (stream, int* state), *state = 0)
 CALL(cuThreadExchangeStreamCaptureMode, (int*))
 // clang-format on
 }
