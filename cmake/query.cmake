@@ -7,14 +7,24 @@ add_library(sheaf_query
   src/columns/data_type.cpp
   src/columns/export.cpp
   src/columns/load.cpp
+  src/columns/pages.cpp
   src/columns/reject.cpp
   src/columns/source.cpp
   src/columns/table.cpp
   src/columns/vec.cpp
   src/query/cpu/evaluator.cpp
+  src/query/cpu/filter.cpp
+  src/query/cpu/router.cpp
   src/query/cpu/scan.cpp
   src/query/cpu/whole_ops.cpp
   src/query/expr.cpp
+  src/query/keys/group_index.cpp
+  src/query/keys/hash_slots.cpp
+  src/query/keys/key_layout.cpp
+  src/query/keys/key_order.cpp
+  src/query/keys/key_words.cpp
+  src/query/keys/long_texts.cpp
+  src/query/memory.cpp
   src/query/plan/builder.cpp
   src/query/plan/lowering.cpp
   src/query/plan/plan.cpp
@@ -24,15 +34,15 @@ add_library(sheaf_query
   src/query/state/exact_sums.cpp
   src/query/state/extremes.cpp
   src/query/state/finish.cpp
-  src/query/state/group_index.cpp
-  src/query/state/key_coder.cpp
-  src/query/state/key_order.cpp
-  src/query/state/make_table.cpp
-  src/query/state/memory.cpp
-  src/query/state/query_state.cpp
+  src/query/state/group_table.cpp
+  src/query/state/lanes.cpp
+  src/query/state/partitions.cpp
+  src/query/state/planes.cpp
+  src/query/state/result.cpp
   src/query/state/rounding.cpp
+  src/query/state/sum_values.cpp
   src/query/state/transport.cpp
-  src/query/state/wire.cpp)
+  src/query/wire.cpp)
 target_link_libraries(sheaf_query PUBLIC sheaf_relaxed PRIVATE Boost::headers ${fmt_target})
 target_include_directories(sheaf_query SYSTEM PRIVATE ${SHEAF_XXHASH_DIR})
 target_compile_definitions(sheaf_query PRIVATE SHEAF_VERSION="${PROJECT_VERSION}")

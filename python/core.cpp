@@ -102,7 +102,7 @@ auto run(std::optional<int64_t> threads, int64_t memory_limit, bool hashed,
     if (clock::now() < next_look) return;
     const nb::gil_scoped_acquire held;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!progress.is_none()) progress(rows);
+    if (!progress.is_none() && rows > 0) progress(rows);
     next_look = clock::now() + interval;
   };
   const sheaf::run_options options{memory_limit, look,
@@ -214,7 +214,7 @@ void bind_calls(nb::module_& core) {
     });
   });
   core.def("merge", [](const std::vector<sheaf::partial_result>& parts, const settings& with) {
-    return with([&](const sheaf::cpu&, options given) { return merge(parts, given); });
+    return with([&](const sheaf::cpu& on, options given) { return merge(parts, given, on); });
   });
   core.def("finish", [](const sheaf::partial_result& part, const settings& with) {
     return with([&](const sheaf::cpu& on, options given) { return part.finish(on, given); });

@@ -3,76 +3,121 @@
 #include <cstring>
 #include <span>
 
+#include "flags.hpp"
 #include "table_data.hpp"
 
 namespace sheaf::detail {
 namespace {
 
 template <class To, class From>
-void convert(const From* from, int count, std::uint8_t* to) {
-  std::transform(from, from + count, reinterpret_cast<To*>(to),
-                 [](From x) { return static_cast<To>(x); });
+void convert(const vec& from, int count, std::uint8_t* bytes) {
+  from.compute([count, x = from.values<From>(), to = reinterpret_cast<To*>(bytes)] {
+    SHEAF_INDEPENDENT
+    for (int j = 0; j < count; ++j) {
+      // Which NaN an operation gives depends on the processor.
+      if constexpr (std::floating_point<To>) {
+        to[j] = canonical(static_cast<To>(x[j]));
+      } else {
+        to[j] = static_cast<To>(x[j]);
+      }
+    }
+  });
 }
 
 template <class From>
-void store_whole(const From* from, int count, int bytes, std::uint8_t* to) {
+void store_whole(const vec& from, int count, int bytes, std::uint8_t* to) {
   switch (bytes) {
     case 1:
-      return convert<std::int8_t>(from, count, to);
+      return convert<std::int8_t, From>(from, count, to);
     case 2:
-      return convert<std::int16_t>(from, count, to);
+      return convert<std::int16_t, From>(from, count, to);
     case 4:
-      return convert<std::int32_t>(from, count, to);
+      return convert<std::int32_t, From>(from, count, to);
     case 8:
-      return convert<std::int64_t>(from, count, to);
+      return convert<std::int64_t, From>(from, count, to);
     default:
-      return convert<wide>(from, count, to);
+      return convert<wide, From>(from, count, to);
   }
 }
 
 }  // namespace
 
-column_chunk::column_chunk(const data_type& type, std::int64_t rows)
-    : validity((rows + 7) / 8, 0xFF),
-      values(type.held() == held_as::text ? (rows + 1) * 8
-                                          : std::max((rows + 7) / 8, rows * type.bytes)) {}
+std::span<std::uint8_t> column_writer::allocate(std::size_t bytes) const {
+  // Arrow's consumers take no null for a buffer, even an empty one.
+  return {static_cast<std::uint8_t*>(memory_.allocate(std::max<std::size_t>(bytes, 1), 64)), bytes};
+}
 
-void column_chunk::append(const data_type& type, const vec& from, int count) {
-  for (int j = 0; from.valid != nullptr && j < count; ++j) {
-    const int null = 1 - from.valid[j];
-    validity[(length + j) / 8] ^= null << (j % 8);
-    nulls += null;
-  }
-  std::uint8_t* const to = values.data() + (length * type.bytes);
-  if (type.held() == held_as::text) {
-    const std::span texts(from.values<text>(), count);
-    std::size_t end = heap.size();
-    std::size_t added = 0;
-    for (const text& one : texts) added += one.view().size();
-    heap.resize(end + added + sizeof(text));
-    auto* offset = reinterpret_cast<std::int64_t*>(values.data()) + length;
-    for (const text& one : texts) {
-      const std::string_view bytes = one.view();
-      one.is_long() ? std::memcpy(&heap[end], bytes.data(), bytes.size())
-                    : std::memcpy(&heap[end], &one, sizeof one);
-      *++offset = static_cast<std::int64_t>(end += bytes.size());
-    }
-    heap.resize(end);
-  } else if (type.is == kind::real) {
-    // Which NaN an operation gives depends on the processor.
-    const auto store = [&]<class T>(T* out) {
-      std::transform(from.values<double>(), from.values<double>() + count, out,
-                     [](double x) { return canonical(static_cast<T>(x)); });
-    };
-    type.bytes == 4 ? store(reinterpret_cast<float*>(to)) : store(reinterpret_cast<double*>(to));
-  } else if (type.bytes == 0) {
-    for (int j = 0; j < count; ++j) values[(length + j) / 8] |= from.narrow()[j] << (j % 8);
-  } else if (from.is_broad()) {
-    store_whole(from.values<wide>(), count, type.bytes, to);
+void column_writer::start(std::int64_t rows) {
+  rows_ = rows;
+  made_ = {};
+  heap_end_ = 0;
+  if (type_.held() == held_as::text) {
+    made_.values = allocate((rows + 1) * 8);
+    std::ranges::fill(made_.values.first(8), 0);
+  } else if (type_.bytes == 0) {
+    made_.values = allocate((rows + 7) / 8);
+    std::ranges::fill(made_.values, 0);
   } else {
-    store_whole(from.narrow(), count, type.bytes, to);
+    made_.values = allocate(rows * type_.bytes);
   }
-  length += count;
+}
+
+void column_writer::append_nulls(const std::uint8_t* valid, int count) {
+  if (made_.validity.empty()) {
+    made_.validity = allocate((rows_ + 7) / 8);
+    std::ranges::fill(made_.validity, 0xFF);
+  }
+  for_each_flagged<0>(valid, count, [this](int j) {
+    made_.validity[(made_.length + j) / 8] ^= 1 << (j % 8);
+    ++made_.nulls;
+  });
+}
+
+void column_writer::append_texts(std::span<const text> texts) {
+  const std::size_t short_room = texts.size() * sizeof(text);
+  heap_.resize(std::max(heap_.size(), heap_end_ + short_room));
+  std::uint8_t* heap = heap_.data();
+  std::size_t end = heap_end_;
+  auto* offset = reinterpret_cast<std::int64_t*>(made_.values.data()) + made_.length;
+  for (const text& one : texts) {
+    const std::string_view bytes = one.view();
+    if (one.is_long()) [[unlikely]] {
+      heap_.resize(std::max(heap_.size(), end + bytes.size() + short_room));
+      heap = heap_.data();
+      std::ranges::copy(bytes, heap + end);
+    } else {
+      std::memcpy(heap + end, &one, sizeof one);
+    }
+    *++offset = static_cast<std::int64_t>(end += bytes.size());
+  }
+  heap_end_ = end;
+}
+
+void column_writer::append(const vec& from, int count) {
+  if (from.valid != nullptr) append_nulls(from.valid, count);
+  std::uint8_t* const to = made_.values.data() + (made_.length * type_.bytes);
+  if (type_.held() == held_as::text) {
+    append_texts({from.values<text>(), static_cast<std::size_t>(count)});
+  } else if (type_.is == kind::real) {
+    type_.bytes == 4 ? convert<float, double>(from, count, to)
+                     : convert<double, double>(from, count, to);
+  } else if (type_.bytes == 0) {
+    for (int j = 0; j < count; ++j)
+      made_.values[(made_.length + j) / 8] |= from.narrow()[j] << (j % 8);
+  } else if (from.is_broad()) {
+    store_whole<wide>(from, count, type_.bytes, to);
+  } else {
+    store_whole<std::int64_t>(from, count, type_.bytes, to);
+  }
+  made_.length += count;
+}
+
+column_chunk column_writer::finish() {
+  if (type_.held() == held_as::text) {
+    made_.heap = allocate(heap_end_);
+    std::copy_n(heap_.begin(), heap_end_, made_.heap.begin());
+  }
+  return made_;
 }
 
 wide column_chunk::whole_at(const data_type& type, std::int64_t row) const {
@@ -90,7 +135,8 @@ double column_chunk::real_at(const data_type& type, std::int64_t row) const {
 
 std::string_view column_chunk::text_at(std::int64_t row) const {
   const auto* const offsets = reinterpret_cast<const std::int64_t*>(values.data());
-  return {heap.data() + offsets[row], heap.data() + offsets[row + 1]};
+  const auto* const letters = reinterpret_cast<const char*>(heap.data());
+  return {letters + offsets[row], letters + offsets[row + 1]};
 }
 
 }  // namespace sheaf::detail

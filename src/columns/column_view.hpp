@@ -42,6 +42,10 @@ struct row_set {
   std::int64_t first;
   int count;
   const std::int64_t* picked = nullptr;
+  /// If not 0, nearly all of so many consecutive rows are picked, and `picked[j]` is j but in
+  /// `holes`. To load them all and fill the holes is then quicker than to gather.
+  int dense = 0;
+  std::span<const row_number> holes{};
 };
 
 class column_view {
@@ -53,6 +57,9 @@ class column_view {
 
   /// Throws std::invalid_argument if those rows are malformed. `spare` is for a dictionary's use.
   void load(const row_set& rows, vec& out, vec& spare) const;
+
+ /// Asks for the memory of consecutive rows that are soon to be loaded.
+  void prefetch(std::int64_t first, int count) const;
 
  private:
   void attach(const ArrowArray& array, std::int64_t skipped, std::int64_t rows);

@@ -47,8 +47,10 @@ void unpack_bits(const void* bits, consecutive row, int count, std::uint8_t* out
   for (; j < count; ++j) out[j] = bit_at(bits, row(j));
 }
 
+using text_words [[gnu::vector_size(16)]] = std::uint64_t;
+
 /// For each length, the bytes of a text that it keeps, and its last byte.
-constexpr auto text_masks = [] {
+alignas(64) constexpr auto text_masks = [] {
   std::array<std::array<text, 2>, text::most_inline + 1> masks{};
   for (std::uint64_t size = 0; size < masks.size(); ++size) {
     const unsigned_wide kept = (unsigned_wide{1} << (8 * size)) - 1;
@@ -58,9 +60,67 @@ constexpr auto text_masks = [] {
   return masks;
 }();
 
-text short_text(text bytes, std::size_t size) {
+/// Makes a text of the first `size` of 16 bytes.
+[[gnu::always_inline]] inline void cut_text(text_words bytes, std::size_t size, text& to) {
   const auto& [kept, mark] = text_masks[size];
-  return {(bytes.low & kept.low) | mark.low, (bytes.high & kept.high) | mark.high};
+  bytes = (bytes & read<text_words>(&kept, 0)) | read<text_words>(&mark, 0);
+  std::memcpy(&to, &bytes, sizeof to);
+}
+
+/// Loads strings if they are all short, and returns whether they were. The first and the last
+/// offset must lie well within the heap.
+template <class Offset>
+bool cut_short_texts(const std::byte* offsets, const char* heap, int count, vec& out) {
+  using word = std::make_unsigned_t<Offset>;
+  bool all_short = false;
+  out.compute([=, &all_short, to = out.write<text>()] {
+    const auto offset = [offsets](std::ptrdiff_t j) {
+      return read<word>(offsets, j * std::ptrdiff_t{sizeof(word)});
+    };
+    const word first_size = offset(1) - offset(0);
+    word any = 0;
+    word differs = 0;
+    for (int j = 0; j < count; ++j) {
+      const word size = offset(j + 1) - offset(j);
+      any |= size;
+      differs |= size ^ first_size;
+    }
+    all_short = any <= text::most_inline;
+    if (!all_short) return;
+    if (differs == 0) {
+      const char* at = heap + offset(0);
+#pragma GCC unroll 4
+      for (int j = 0; j < count; ++j, at += first_size)
+        cut_text(read<text_words>(at, 0), first_size, to[j]);
+      return;
+    }
+#pragma GCC unroll 4
+    for (int j = 0; j < count; ++j)
+      cut_text(read<text_words>(heap + offset(j), 0), offset(j + 1) - offset(j), to[j]);
+  });
+  return all_short;
+}
+
+/// Widens `value(j)` for each row, and sets the bounds.
+template <class T, class Value>
+[[gnu::always_inline]] inline void copy_whole(Value value, int count, std::int64_t* to, vec& out) {
+  T least = std::numeric_limits<T>::max();
+  T most = std::numeric_limits<T>::min();
+  SHEAF_INDEPENDENT
+  for (int j = 0; j < count; ++j) {
+    const T x = value(j);
+    to[j] = x;  // NOLINT(bugprone-signed-char-misuse)
+    least = std::min(least, x);
+    most = std::max(most, x);
+  }
+  out.low = least;  // NOLINT(bugprone-signed-char-misuse)
+  out.high = most;  // NOLINT(bugprone-signed-char-misuse)
+}
+
+/// Calls `work(stride)`, with a constant if values lie side by side.
+template <class T, class Work>
+[[gnu::always_inline]] inline void with_stride(std::ptrdiff_t stride, const Work& work) {
+  stride == sizeof(T) ? work(std::integral_constant<std::ptrdiff_t, sizeof(T)>{}) : work(stride);
 }
 
 }  // namespace
@@ -78,19 +138,22 @@ void column_view::load_numbers(Row row, int count, vec& out) const {
       return;
     }
   }
-  held* const to = out.write<held>();
-  out.compute([=, stride = stride_] {
-    if (stride == size) {
-      SHEAF_INDEPENDENT
-      for (int j = 0; j < count; ++j)
-        to[j] = read<T>(from, row(j) * size);  // NOLINT(bugprone-signed-char-misuse)
-    } else {
-      for (int j = 0; j < count; ++j)
-        to[j] = read<T>(from, row(j) * stride);  // NOLINT(bugprone-signed-char-misuse)
-    }
+  out.compute([=, &out, to = out.write<held>(), any_stride = stride_] {
+    with_stride<T>(any_stride, [&](auto stride) {
+      const auto value = [=](int j) { return read<T>(from, row(j) * stride); };
+      if constexpr (std::integral<T>) {
+        if (const std::uint8_t* const valid = out.valid) {
+          copy_whole<T>([=](int j) { return value(j) & -T{valid[j] != 0}; }, count, to, out);
+        } else {
+          copy_whole<T>(value, count, to, out);
+        }
+      } else {
+        SHEAF_INDEPENDENT
+        for (int j = 0; j < count; ++j) to[j] = value(j);
+      }
+    });
   });
-  out.clear_nulls(field_->stored.held(), count);
-  if constexpr (std::integral<T>) out.measure(count);
+  if constexpr (!std::integral<T>) out.clear_nulls(held_as::real, count);
 }
 
 template <class T, class Row>
@@ -98,33 +161,32 @@ void column_view::load_broad(Row row, int count, vec& out) const {
   const std::byte* const from = values_;
   std::int64_t* const to = out.write<std::int64_t>();
   std::int64_t beyond = 0;
-  const auto copy = [=, &beyond](auto stride) {
-    std::int64_t any = 0;
-    SHEAF_INDEPENDENT
-    for (int j = 0; j < count; ++j) {
-      const auto low = read<std::int64_t>(from, row(j) * stride);
-      to[j] = low;
-      any |= (low >> 63) ^ (sizeof(T) == 16 ? read<std::int64_t>(from, (row(j) * stride) + 8) : 0);
-    }
-    beyond = any;
-  };
-  out.compute([&] {
-    stride_ == sizeof(T) ? copy(std::integral_constant<std::ptrdiff_t, sizeof(T)>{})
-                         : copy(stride_);
+  out.compute([=, &out, &beyond, any_stride = stride_] {
+    with_stride<T>(any_stride, [&](auto stride) {
+      std::int64_t any = 0;
+      const auto low_word = [&](int j) {
+        const std::ptrdiff_t at = row(j) * stride;
+        const auto low = read<std::int64_t>(from, at);
+        any |= (low >> 63) ^ (sizeof(T) == 16 ? read<std::int64_t>(from, at + 8) : 0);
+        return low;
+      };
+      copy_whole<std::int64_t>(low_word, count, to, out);
+      beyond = any;
+    });
   });
   if (beyond != 0) {
     wide* const broad = out.write<wide>();
     for (int j = 0; j < count; ++j) broad[j] = read<T>(from, row(j) * stride_);
   }
   out.clear_nulls(held_as::whole, count);
-  out.is_broad() ? out.try_narrowing(count) : out.measure(count);
-  // Later steps rely on the room that a decimal's precision leaves.
-  const data_type& type = field_->stored;
-  const auto outside = [&](wide x) { return x < type.least || x > type.most; };
-  if (out.is_broad() ? std::any_of(out.values<wide>(), out.values<wide>() + count, outside)
-                     : outside(out.low) || outside(out.high)) {
-    malformed("a value has more digits than its type allows");
+  if (out.is_broad()) {
+    out.try_narrowing(count);
+  } else if (out.valid != nullptr) {
+    out.measure(count);
   }
+  // Later steps rely on the room that a decimal's precision leaves.
+  if (!out.lies_within(field_->stored, count))
+    malformed("a value has more digits than its type allows");
 }
 
 template <class Offset, class Row>
@@ -138,13 +200,19 @@ void column_view::load_by_offsets(Row row, int count, vec& out) const {
   // A string that starts before this can be read in one go, with what follows it.
   const std::uint64_t roomy = std::max<std::int64_t>(heap_end - 15, 0);
   text* const to = out.write<text>();
+  if constexpr (std::same_as<Row, consecutive>) {
+    if (offset(row(0)) >= 0 && static_cast<std::uint64_t>(offset(row(count))) < roomy &&
+        cut_short_texts<Offset>(values_ + (row(0) * sizeof(Offset)), heap, count, out)) {
+      return;
+    }
+  }
   for (int j = 0; j < count; ++j) {
     const std::int64_t begin = offset(row(j));
     const std::int64_t end = offset(row(j) + 1);
     const std::uint64_t size = static_cast<std::uint64_t>(end) - static_cast<std::uint64_t>(begin);
     if (heap != nullptr && size <= text::most_inline && static_cast<std::uint64_t>(begin) < roomy)
         [[likely]] {
-      to[j] = short_text(read<text>(heap, begin), size);
+      cut_text(read<text_words>(heap, begin), size, to[j]);
     } else {
       if (begin < 0 || end < begin || end > heap_end) {
         malformed(fmt::format("row {} runs from offset {} to {}, of {}", row(j) - offset_, begin,
@@ -162,7 +230,7 @@ void column_view::load_views(Row row, int count, vec& out) const {
     const auto view = out.is_valid(j) ? read<text>(values_, row(j) * 16) : text{};
     const auto size = static_cast<std::uint32_t>(view.low);
     if (size <= 12) {
-      to[j] = short_text({(view.low >> 32) | (view.high << 32), view.high >> 32}, size);
+      cut_text(text_words{(view.low >> 32) | (view.high << 32), view.high >> 32}, size, to[j]);
       continue;
     }
     const auto heap = static_cast<std::uint32_t>(view.high);
@@ -287,7 +355,13 @@ void column_view::load_through_dictionary(const row_set& rows, vec& out, vec& in
 }
 
 void column_view::load(const row_set& rows, vec& out, vec& spare) const {
-  dictionary_ ? load_through_dictionary(rows, out, spare) : load_stored(rows, out);
+  const row_set read_rows = rows.dense > 0 ? row_set{rows.first, rows.dense} : rows;
+  dictionary_ ? load_through_dictionary(read_rows, out, spare) : load_stored(read_rows, out);
+  if (rows.dense > 0) out.fill_holes(field_->type().held(), rows.dense, rows.holes, rows.picked);
+}
+
+void column_view::prefetch(std::int64_t first, int count) const {
+  (void)first; (void)count;
 }
 
 }  // namespace sheaf::detail

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <utility>
 
 #include "data_type.hpp"
@@ -16,6 +17,13 @@ namespace sheaf::detail {
 
 /// A handful of vectors fit the first-level cache.
 inline constexpr int vector_rows = 1024;
+
+template <class T>
+using per_row = std::array<T, vector_rows>;
+/// A row's place in its vector.
+using row_number = std::uint16_t;
+
+inline constexpr per_row<std::int64_t> zero_rows{};
 
 /// All exact types are whole numbers. They are `narrow` while the rows at hand fit 64 bits,
 /// whatever the type, and only else `broad`. A null row holds 0, or the empty text.
@@ -66,6 +74,15 @@ class vec {
     high = other.high;
   }
 
+  /// Copies some rows of another vector behind its own first `kept`, which must have come so too.
+  void append(held_as held, int kept, const vec& from, std::span<const row_number> rows);
+  /// Overwrites each row in `holes` with the row that `picked` names for it, which lies past them
+  /// all. `count` is the rows that there are before.
+  void fill_holes(held_as held, int count, std::span<const row_number> holes,
+                  const std::int64_t* picked);
+
+  /// Whether all whole numbers fit a type. The bounds of narrow ones must be tight.
+  bool lies_within(const data_type& type, int count) const;
   /// Sets the bounds from the narrow values.
   void measure(int count);
   /// Makes broad values narrow if they all fit.

@@ -89,6 +89,13 @@ expr apply(std::string_view operation, std::vector<expr> operands, std::string_v
   return expr(std::make_shared<expr_node>(std::move(made)));
 }
 
+void column_finder::visit(const expr& of) {  // NOLINT(misc-no-recursion): max_depth bounds it.
+  const expr_node& node = of.node();
+  if (node.operation == "col") names.insert(node.argument);
+  if (node.operands.empty() || !seen_.insert(&node).second) return;
+  for (const expr& operand : node.operands) visit(operand);
+}
+
 expr make_literal(data_type type, scalar value) {
   value.null = type.is == kind::null;
   if (value.whole < type.least || value.whole > type.most) {

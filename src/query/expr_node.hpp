@@ -2,6 +2,8 @@
 
 #include <sheaf/query/expr.hpp>
 
+#include <set>
+
 #include "../columns/data_type.hpp"
 
 namespace sheaf::detail {
@@ -31,6 +33,17 @@ struct expr_node {
 inline std::string name_of(const std::optional<expr>& origin) {
   return origin ? origin->to_string() : "count_rows()";
 }
+
+/// Collects the columns that expressions read, and walks a shared operand once.
+class column_finder {
+ public:
+  void visit(const expr& of);
+
+  std::set<std::string> names;
+
+ private:
+  std::set<const expr_node*> seen_;
+};
 
 expr make_literal(data_type type, scalar value);
 std::string to_string(const data_type& type, const scalar& value);

@@ -1,65 +1,53 @@
 #include <sheaf/cpu/float_mode.hpp>
 #include <sheaf/query/query.hpp>
 
-#include <set>
-
 #include "cpu/scan.hpp"
+#include "state/partitions.hpp"
 
 namespace sheaf {
 
-using detail::budget;
-
 std::vector<std::string> query::columns() const {
-  std::vector<const detail::expr_node*> pending;
-  if (where) pending.push_back(&where->node());
+  detail::column_finder finder;
+  if (where) finder.visit(*where);
   for (const auto* list : {&by, &aggregates}) {
-    for (const named_expr& one : *list) pending.push_back(&one.value.node());
+    for (const named_expr& one : *list) finder.visit(one.value);
   }
-  std::set<const detail::expr_node*> seen;
-  std::set<std::string> names;
-  while (!pending.empty()) {
-    const detail::expr_node* const node = pending.back();
-    pending.pop_back();
-    if (!seen.insert(node).second) continue;
-    if (node->operation == "col") names.insert(node->argument);
-    for (const expr& operand : node->operands) pending.push_back(&operand.node());
-  }
-  return {names.begin(), names.end()};
+  return {finder.names.begin(), finder.names.end()};
 }
 
 table aggregate(const cpu& on, source rows, const query& asked, const run_options& options) {
   const detail::default_float_mode mode;
-  const auto account = std::make_shared<budget>(options.memory_limit);
   const detail::bound_plan bound(rows.reader(), asked);
-  return make_table(on, *scan_rows(on, rows.reader(), bound, options, account), *account);
+  detail::query_state state(bound.planned, options);
+  scan_rows(on, rows.reader(), bound, options, state);
+  return make_result(on, state, options, state.account);
 }
 
 partial_result partial(const cpu& on, source rows, const query& asked, const run_options& options) {
   const detail::default_float_mode mode;
   const detail::bound_plan bound(rows.reader(), asked);
-  return partial_result(
-      scan_rows(on, rows.reader(), bound, options, std::make_shared<budget>(options.memory_limit)));
+  auto state = std::make_shared<detail::query_state>(bound.planned, options);
+  scan_rows(on, rows.reader(), bound, options, *state);
+  return partial_result(std::move(state));
 }
 
-partial_result merge(std::span<const partial_result> parts, const run_options& options) {
+partial_result merge(std::span<const partial_result> parts, const run_options& options,
+                     const cpu& on) {
   if (parts.empty()) detail::reject("merge needs at least one partial result");
   const detail::default_float_mode mode;
-  const std::shared_ptr<const detail::plan>& planned = parts[0].state().planned();
-  const std::string identity = identity_of(*planned);
-  std::int64_t groups = 0;
+  auto all = std::make_shared<detail::query_state>(parts[0].state().planned, options);
+  const std::string identity = identity_of(*all->planned);
+  std::vector<const detail::group_table*> tables;
   for (const partial_result& part : parts) {
-    if (identity_of(*part.state().planned()) != identity) {
+    if (identity_of(*part.state().planned) != identity) {
       detail::reject(
           "partial result {} is of another query than the first, or its columns have other types",
           &part - parts.data());
     }
-    groups += static_cast<std::int64_t>(part.state().groups().size());
+    for (const auto& one : part.state().tables) tables.push_back(one.get());
+    all->rows_read += part.state().rows_read;
   }
-  auto all = std::make_shared<detail::query_state>(
-      planned, std::make_shared<budget>(options.memory_limit), cpu({.threads = 1}).instructions(),
-      options.strategy, groups);
-  for (const partial_result& part : parts) all->absorb(part.state());
-  all->seal();
+  merge_tables(on, tables, *all);
   return partial_result(std::move(all));
 }
 
@@ -68,8 +56,8 @@ std::string explain(const source& rows, const query& asked) {
 }
 
 table partial_result::finish(const cpu& on, const run_options& options) const {
-  budget account(options.memory_limit);
-  return make_table(on, *state_, account);
+  detail::budget account(options.memory_limit);
+  return make_result(on, *state_, options, account);
 }
 
 std::string partial_result::to_bytes() const { return detail::to_bytes(*state_); }

@@ -52,7 +52,7 @@ class memory_limit_error : public std::runtime_error {
 };
 
 namespace detail {
-class query_state;
+struct query_state;
 }
 
 /// A query's groups over some of its rows. It never changes, so copies are cheap.
@@ -81,7 +81,7 @@ table aggregate(const cpu& on, source rows, const query& asked, const run_option
 partial_result partial(const cpu& on, source rows, const query& asked,
                        const run_options& options = {});
 /// The parts must come from one query, over columns of the same types.
-partial_result merge(std::span<const partial_result> parts, const run_options& options = {});
+partial_result merge(std::span<const partial_result> parts, const run_options& options = {}, const cpu& on = {});
 
 /// The plan, as text. It reads no rows.
 std::string explain(const source& rows, const query& asked);

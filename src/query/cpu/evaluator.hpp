@@ -20,9 +20,7 @@ class evaluator {
       const step& one = steps_[k];
       if (one.does == op::input) {
         load(one.place, values_[k]);
-      } else if (!fixed_[k]) {
-        compute(one, values_[k], count);
-      } else if (count > filled_) {
+      } else if (!fixed_[k] || count > filled_) {
         compute(one, values_[k], count);
       }
     }

@@ -1,10 +1,11 @@
-// Batches are gathered into waves, and threads share each wave's vectors. Each thread has groups of
-// its own until the end.
+// Batches are gathered into waves, and threads share each wave's vectors, a step at a time.
+//
+// Each thread starts with a table of its own. One that grows large is emptied into partitions that
+// all share. If its groups had few rows each, rows then go straight to the partitions for a while.
 #include "scan.hpp"
 
-#include <sheaf/cpu/float_mode.hpp>
-#include <sheaf/cpu/for_each.hpp>
-#include <sheaf/cpu/lease.hpp>
+#include "filter.hpp"
+#include "router.hpp"
 
 namespace sheaf::detail {
 namespace {
@@ -12,68 +13,53 @@ namespace {
 /// Long beside waking threads, and short enough that a stream's batches don't pile up.
 constexpr std::int64_t wave_rows_per_thread = 1 << 17;
 constexpr std::size_t most_wave_batches = 4096;
-/// A huge batch is cut into steps, between which the caller may stop.
-constexpr std::int64_t step_vectors_per_thread = 2048;
+/// The vectors in a step, for each thread. The caller may stop between steps, and tables are looked
+/// at then, so steps grow long only while those stay small.
+constexpr std::int64_t short_step = 64;
+constexpr std::int64_t long_step = 2048;
 
-class worker {
- public:
-  worker(std::shared_ptr<query_state> groups, isa set)
-      : state(std::move(groups)),
-        plan_(*state->planned()),
-        filter_(plan_.filter, set),
-        rows_(plan_.rows, set),
-        spare_(set) {}
+struct worker {
+  worker(const plan& of, std::unique_ptr<group_table> own, isa set)
+      : table(std::move(own)), room(*table), filter(of, set), rows(of.rows, set), spare(set) {
+    carried.reserve(of.carried.size());
+    for (const int step : of.carried) carried.push_back(&rows[step]);
+  }
 
   void take(const batch& from, std::int64_t first) {
-    row_set rows{first, static_cast<int>(std::min<std::int64_t>(vector_rows, from.rows - first))};
-    const auto load = [&](int place, vec& out) { from.columns[place].load(rows, out, spare_); };
-    per_row<std::int64_t> picked;
-    if (plan_.keep != no_step) {
-      filter_.run(rows.count, load);
-      const int kept = pick(filter_[plan_.keep], rows.count, picked.data());
-      if (kept == 0) return;
-      if (kept < rows.count) rows = {first, kept, picked.data()};
+    const auto all = static_cast<int>(std::min<std::int64_t>(vector_rows, from.rows - first));
+    const row_set kept = filter.apply(from, {first, all}, spare);
+    if (kept.count == 0) return;
+    rows.run(kept.count, [&](int place, vec& out) { from.columns[place].load(kept, out, spare); });
+    if (routes) {
+      routes->add(carried, kept.count, room.keys);
+    } else {
+      table->add(carried, kept.count, room);
+      rows_in_table += kept.count;
     }
-    rows_.run(rows.count, load);
-    state->add(rows_, rows.count);
   }
 
-  std::shared_ptr<query_state> state;
-
- private:
-  /// Lists the rows that are true, a word of flags at a time.
-  static int pick(const vec& flags, int count, std::int64_t* picked) {
-    int kept = 0;
-    flags.compute([&kept, picked, count, keep = flags.narrow()] {
-      int out = 0;
-      for (int first = 0; first < count; first += 64) {
-        const std::int64_t size = std::min(64, count - first);
-        std::uint64_t word = 0;
-        for (std::int64_t j = 0; j < size; ++j)
-          word |= static_cast<std::uint64_t>(keep[first + j]) << j;
-        for (; word != 0; word &= word - 1) picked[out++] = first + std::countr_zero(word);
-      }
-      kept = out;
-    });
-    return kept;
+  /// With nearly a group for each row, it is sure to become too large.
+  bool is_full() const {
+    const auto groups = static_cast<std::int64_t>(table->size());
+    return table->size() > most_private_groups ||
+           (table->size() > most_private_groups / 8 && groups > rows_in_table - (rows_in_table / 8));
   }
 
-  const plan& plan_;
-  evaluator filter_;
-  evaluator rows_;
-  vec spare_;
+  std::unique_ptr<group_table> table;
+  std::int64_t rows_in_table = 0;
+  /// If it is there, rows pass the table by.
+  std::unique_ptr<router> routes;
+  table_room room;
+  row_filter filter;
+  evaluator rows;
+  std::vector<const vec*> carried;
+  vec spare;
 };
 
 class scanner {
  public:
-  scanner(const cpu& on, const bound_plan& bound, const run_options& options,
-          const std::shared_ptr<budget>& account)
-      : on_(on),
-        bound_(bound),
-        options_(options),
-        account_(account),
-        workers_(on.threads()),
-        leases_(on.threads()) {}
+  scanner(const cpu& on, const bound_plan& bound, const run_options& options, query_state& state)
+      : on_(on), bound_(bound), options_(options), state_(state), workers_(on) {}
 
   void read(batch_reader& reader) {
     std::int64_t waiting = 0;
@@ -88,76 +74,133 @@ class scanner {
     run_wave(waiting);
   }
 
-  std::shared_ptr<query_state> merged() {
-    std::vector<std::shared_ptr<query_state>> states;
-    for (std::unique_ptr<worker>& one : workers_) {
-      if (one) states.push_back(std::exchange(one, nullptr)->state);
+  void merge() {
+    if (shared_) {
+      empty_tables();
+      shared_->seal();
+      return;
     }
-    if (states.empty()) states.push_back(make_state());
+    std::vector<std::unique_ptr<group_table>>& tables = state_.tables;
+    for (worker* one : workers_.made()) tables.push_back(std::move(one->table));
+    if (tables.empty()) tables.push_back(make_table());
     // In pairs, so that the merges of each round run side by side.
-    while (states.size() > 1) {
-      const std::size_t kept = (states.size() + 1) / 2;
-      share_out(on_, static_cast<std::int64_t>(states.size() - kept),
-                [&](std::size_t begin, std::size_t end) {
-                  for (std::size_t k = begin; k < end; ++k) {
-                    std::shared_ptr<query_state> other = std::move(states[kept + k]);
-                    if (other->groups().size() > states[k]->groups().size())
-                      std::swap(other, states[k]);
-                    other->seal();
-                    states[k]->absorb(*other);
-                  }
-                });
-      states.resize(kept);
+    while (tables.size() > 1) {
+      const std::size_t kept = (tables.size() + 1) / 2;
+      for_each_unit(on_, tables.size() - kept, [&](std::size_t k) {
+        std::unique_ptr<group_table> other = std::move(tables[kept + k]);
+        if (other->size() > tables[k]->size()) std::swap(other, tables[k]);
+        other->seal();
+        tables[k]->absorb(*other);
+      });
+      tables.resize(kept);
     }
-    states[0]->seal();
-    return states[0];
+    tables[0]->seal();
   }
 
  private:
-  std::shared_ptr<query_state> make_state() const {
-    return std::make_shared<query_state>(bound_.planned, account_, on_.instructions(),
-                                         options_.strategy, expected_rows_);
+  std::unique_ptr<group_table> make_table() const {
+    return state_.make_table(on_.instructions(), map_places_for(expected_rows_));
+  }
+
+  template <class Work>
+  void as_worker(const Work& work) {
+    workers_.use([this] { return std::make_unique<worker>(*state_.planned, make_table(), on_.instructions()); },
+                 work);
   }
 
   void run_wave(std::int64_t rows) {
-    expected_rows_ = rows_read_ + (rows >= wave_rows_per_thread ? 8 * rows : rows);
+    expected_rows_ = state_.rows_read + (rows >= wave_rows_per_thread ? 8 * rows : rows);
     const std::int64_t vectors = first_vectors_.back();
-    const std::int64_t step = step_vectors_per_thread * on_.threads();
-    for (std::int64_t done = 0; done < vectors; done += step) {
-      share_out(on_, std::min(step, vectors - done), [&](std::int64_t begin, std::int64_t end) {
-        run_vectors(done + begin, done + end);
+    for (std::int64_t done = 0; done < vectors;) {
+      const std::int64_t step = std::min(step_ * on_.threads(), vectors - done);
+      share_out(on_, step, [&](std::int64_t begin, std::int64_t end) {
+        as_worker([&](worker& own) { run_vectors(own, done + begin, done + end); });
       });
+      done += step;
+      vectors_read_ += step;
+      routing_ ? deliver() : look_at_tables();
       if (options_.progress)
-        options_.progress(rows_read_ +
-                          (done + step < vectors ? rows / vectors * (done + step) : rows));
+        options_.progress(state_.rows_read + (done < vectors ? rows / vectors * done : rows));
     }
-    rows_read_ += rows;
+    state_.rows_read += rows;
     wave_.clear();
     first_vectors_.resize(1);
   }
 
-  void run_vectors(std::int64_t begin, std::int64_t end) {
-    const default_float_mode mode;
-    const lease own(leases_.data(), on_.threads());
-    std::unique_ptr<worker>& mine = workers_[own.index()];
-    if (!mine) mine = std::make_unique<worker>(make_state(), on_.instructions());
+  void run_vectors(worker& own, std::int64_t begin, std::int64_t end) {
+    if (routing_ && !own.routes)
+      own.routes = std::make_unique<router>(*state_.planned, *shared_);
     std::size_t at = std::ranges::upper_bound(first_vectors_, begin) - first_vectors_.begin() - 1;
     for (std::int64_t k = begin; k < end; ++k) {
       while (k >= first_vectors_[at + 1]) ++at;
-      mine->take(wave_[at], (k - first_vectors_[at]) * vector_rows);
+      own.take(wave_[at], (k - first_vectors_[at]) * vector_rows);
+    }
+  }
+
+  void look_at_tables() {
+    if (vectors_read_ < short_step) return;
+    const std::vector<worker*> all = workers_.made();
+    std::int64_t groups = 0;
+    std::int64_t rows = 0;
+    for (const worker* one : all) {
+      groups += std::ssize(*one->table);
+      rows += one->rows_in_table;
+    }
+    step_ = std::clamp(short_step * rows / (8 * groups + 1), short_step, std::min(2 * step_, long_step));
+    if (std::ranges::none_of(all, &worker::is_full)) return;
+    empty_tables();
+    step_ = short_step;
+    routing_ = rows < 3 * groups;
+    routing_until_ = 256 * vectors_read_;
+  }
+
+  void empty_tables() {
+    const std::vector<worker*> all = workers_.made();
+    std::vector<const group_table*> tables;
+    tables.reserve(all.size());
+    for (const worker* one : all) tables.push_back(one->table.get());
+    for_each_unit(on_, all.size(), [&](std::size_t k) { all[k]->table->seal(); });
+    if (!shared_) {
+      shared_ = std::make_unique<partitions>(on_, state_,
+                                             *std::ranges::max(tables, {}, &group_table::size));
+    }
+    shared_->absorb(tables);
+    for (worker* one : all) {
+      one->table = make_table();
+      one->rows_in_table = 0;
+    }
+  }
+
+  void deliver() {
+    const std::vector<worker*> all = workers_.made();
+    for_each_unit(on_, shared_->size(), [&](std::size_t part) {
+      as_worker([&](worker& own) {
+        for (const worker* sender : all) {
+          if (sender->routes) sender->routes->deliver(part, own.room);
+        }
+      });
+    });
+    // The data may have changed.
+    routing_ = vectors_read_ < routing_until_;
+    for (worker* one : all) {
+      if (!routing_) one->routes.reset();
     }
   }
 
   const cpu& on_;
   const bound_plan& bound_;
   const run_options& options_;
-  const std::shared_ptr<budget>& account_;
-  std::vector<std::unique_ptr<worker>> workers_;
-  std::vector<lease::record> leases_;
+  query_state& state_;
+  per_thread<worker> workers_;
+  std::unique_ptr<partitions> shared_;
+  bool routing_ = false;
+  std::int64_t routing_until_ = 0;
+
   std::vector<batch> wave_;
   /// For each batch of the wave, and then its end.
   std::vector<std::int64_t> first_vectors_{0};
-  std::int64_t rows_read_ = 0;
+  std::int64_t step_ = short_step;
+  std::int64_t vectors_read_ = 0;
   std::int64_t expected_rows_ = 0;
 };
 
@@ -168,12 +211,11 @@ bound_plan::bound_plan(const batch_reader& reader, const query& asked)
         return columns.emplace_back(reader.find(name)).described.type();
       })) {}
 
-std::shared_ptr<query_state> scan_rows(const cpu& on, batch_reader& reader, const bound_plan& bound,
-                                       const run_options& options,
-                                       const std::shared_ptr<budget>& account) {
-  scanner all(on, bound, options, account);
+void scan_rows(const cpu& on, batch_reader& reader, const bound_plan& bound,
+               const run_options& options, query_state& state) {
+  scanner all(on, bound, options, state);
   all.read(reader);
-  return all.merged();
+  all.merge();
 }
 
 }  // namespace sheaf::detail

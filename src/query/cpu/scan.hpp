@@ -13,9 +13,8 @@ struct bound_plan {
   std::shared_ptr<const plan> planned;
 };
 
-/// Reads all rows, and returns their groups, sealed.
-std::shared_ptr<query_state> scan_rows(const cpu& on, batch_reader& reader, const bound_plan& bound,
-                                       const run_options& options,
-                                       const std::shared_ptr<budget>& account);
+/// Reads all rows, and gives an empty state their groups.
+void scan_rows(const cpu& on, batch_reader& reader, const bound_plan& bound,
+               const run_options& options, query_state& state);
 
 }  // namespace sheaf::detail

@@ -25,8 +25,7 @@ int place_of(std::vector<T>& list, const T& wanted) {
 /// Lowers aggregates to cells.
 class aggregate_planner {
  public:
-  aggregate_planner(lowering& rows, std::vector<cell_plan>& cells)
-      : rows_(rows), build_(rows.build), cells_(cells) {}
+  aggregate_planner(lowering& rows, plan& into) : rows_(rows), build_(rows.build), plan_(into) {}
 
   aggregate_plan operator()(const expr& of) {
     const std::string_view name = of.node().operation;
@@ -41,7 +40,10 @@ class aggregate_planner {
   }
 
  private:
-  int cell(keeps what, int a, int b = no_step) { return place_of(cells_, {what, a, b}); }
+  int cell(keeps what, int a, int b = no_step) {
+    return place_of(plan_.cells, {what, place_of(plan_.carried, a),
+                                  b != no_step ? place_of(plan_.carried, b) : no_step});
+  }
 
   void expect_number(int a) const {
     const data_type& type = build_.type(a);
@@ -105,8 +107,45 @@ class aggregate_planner {
 
   lowering& rows_;
   builder& build_;
-  std::vector<cell_plan>& cells_;
+  plan& plan_;
 };
+
+/// The operands of the `&`s at the top of a condition, in stages. One that brings in a column
+/// starts a stage, so that the column is read only in the rows that are left.
+std::vector<std::vector<expr>> stages_of(const expr& condition) {
+  constexpr std::size_t most_stages = 8;
+  std::vector<std::vector<expr>> stages;
+  std::set<const expr_node*> seen;
+  column_finder finder;
+  for (std::vector pending{condition}; !pending.empty();) {
+    const expr next = std::move(pending.back());
+    pending.pop_back();
+    if (!seen.insert(&next.node()).second) continue;
+    const std::vector<expr>& operands = next.node().operands;
+    if (next.node().operation == "&") {
+      pending.insert(pending.end(), operands.rbegin(), operands.rend());
+      continue;
+    }
+    const std::size_t known = finder.names.size();
+    finder.visit(next);
+    if (stages.empty() || (finder.names.size() > known && stages.size() < most_stages))
+      stages.emplace_back();
+    stages.back().push_back(next);
+  }
+  return stages;
+}
+
+int lower_all_of(const std::vector<expr>& conditions, lowering& into) {
+  int all = no_step;
+  for (const expr& condition : conditions) {
+    const int value = into.lower(condition);
+    const data_type& type = into.build.type(value);
+    if (type.is > kind::boolean)
+      reject("the filter {} gives {}, not bool", condition.to_string(), type.name());
+    all = all == no_step ? value : into.build.logic(op::both, all, value);
+  }
+  return all;
+}
 
 void check_names(const query& asked) {
   if (asked.by.size() > plan::most_keys)
@@ -139,18 +178,16 @@ plan::plan(query question, const std::function<data_type(const std::string&)>& t
     });
   };
   if (asked.where) {
-    lowering condition = reading_columns(filter);
-    const int value = condition.lower(*asked.where);
-    if (filter[value].type.is > kind::boolean) {
-      reject("the filter {} gives {}, not bool", asked.where->to_string(),
-             filter[value].type.name());
+    for (const std::vector<expr>& stage : stages_of(*asked.where)) {
+      filter_plan& filter = filters.emplace_back();
+      lowering condition = reading_columns(filter.steps);
+      filter.keep = lower_all_of(stage, condition);
     }
-    keep = value;
   }
 
   lowering of_rows = reading_columns(rows);
-  for (const named_expr& key : asked.by) keys.push_back(of_rows.lower(key.value));
-  aggregate_planner plan_aggregate(of_rows, cells);
+  for (const named_expr& key : asked.by) keys.push_back(place_of(carried, of_rows.lower(key.value)));
+  aggregate_planner plan_aggregate(of_rows, *this);
   lowering of_groups(results, [&](const expr& leaf) {
     if (!leaf.node().aggregates) {
       reject("the column '{}' must be inside an aggregate, such as sum()", leaf.node().argument);
@@ -162,23 +199,30 @@ plan::plan(query question, const std::function<data_type(const std::string&)>& t
     outputs.push_back(of_groups.lower(output.value));
 }
 
+std::vector<data_type> plan::key_types() const {
+  std::vector<data_type> types;
+  types.reserve(keys.size());
+  for (const int key : keys) types.push_back(type_of_carried(key));
+  return types;
+}
+
 std::string plan::describe() const {
   std::vector<std::string> quoted;
   quoted.reserve(columns.size());
   for (const std::string& name : columns) quoted.push_back(fmt::format("column {:?}", name));
   std::string text;
-  if (keep != no_step)
-    text += fmt::format("Filter, keeping ${}\n{}", keep, filter.describe(quoted));
+  for (const filter_plan& filter : filters)
+    text += fmt::format("Filter, keeping ${}\n{}", filter.keep, filter.steps.describe(quoted));
   text += "Rows\n" + rows.describe(quoted) + "Groups\n";
   for (std::size_t k = 0; k < keys.size(); ++k) {
-    text += fmt::format("  key {:?} = ${}\n", asked.by[k].name, keys[k]);
+    text += fmt::format("  key {:?} = ${}\n", asked.by[k].name, carried[keys[k]]);
   }
   text += "  count of rows\n";
   constexpr std::array cell_names{"count of nulls", "exact sum", "exact sum of products",
                                   "least",          "greatest",  "distinct values"};
   for (const cell_plan& cell : cells) {
     text += fmt::format("  {} of ${}{}\n", cell_names.at(static_cast<std::size_t>(cell.what)),
-                        cell.a, cell.b != no_step ? fmt::format(" and ${}", cell.b) : "");
+                        carried[cell.a], cell.b != no_step ? fmt::format(" and ${}", carried[cell.b]) : "");
   }
   std::vector<std::string> made;
   made.reserve(aggregates.size());

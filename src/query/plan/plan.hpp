@@ -14,6 +14,7 @@ struct cell_plan {
   bool operator==(const cell_plan&) const = default;
 
   keeps what;
+  /// Places among the carried steps.
   int a;
   int b = no_step;
 };
@@ -42,6 +43,11 @@ struct aggregate_plan {
   std::optional<expr> origin{};
 };
 
+struct filter_plan {
+  program steps;
+  int keep = no_step;
+};
+
 struct plan {
   static constexpr std::size_t most_keys = 64;
 
@@ -49,15 +55,25 @@ struct plan {
   plan(query question, const std::function<data_type(const std::string&)>& type_of_column);
 
   std::string describe() const;
+  const data_type& type_of_carried(int place) const { return rows[carried[place]].type; }
+  std::vector<data_type> key_types() const;
+  /// Picks the keys from something for each carried step.
+  template <class T>
+  std::span<const T> keys_among(std::span<const T> all, std::array<T, most_keys>& room) const {
+    for (std::size_t k = 0; k < keys.size(); ++k) room[k] = all[keys[k]];
+    return std::span(room).first(keys.size());
+  }
 
   query asked;
   std::vector<std::string> columns;
   std::vector<data_type> column_types;
-  /// Runs on all rows, and its last step keeps some. Empty without a `where`.
-  program filter;
-  int keep = no_step;
+  /// The parts of `where`. Each sees only the rows that those before it keep.
+  std::vector<filter_plan> filters;
   /// Runs on the rows that are kept.
   program rows;
+  /// The steps of `rows` that keys and cells take.
+  std::vector<int> carried;
+  /// Places among those.
   std::vector<int> keys;
   std::vector<cell_plan> cells;
   std::vector<aggregate_plan> aggregates;

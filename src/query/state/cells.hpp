@@ -1,17 +1,11 @@
-// What each group keeps, one column of cells at a time.
+// What each group keeps for one of a plan's cells, in a table's lanes or beside them.
 #pragma once
 
+#include "../keys/group_index.hpp"
 #include "../plan/plan.hpp"
-#include "extremes.hpp"
+#include "lanes.hpp"
 
 namespace sheaf::detail {
-
-/// Another table's groups, and their numbers in this one, which has `groups`.
-struct renumbering {
-  std::size_t other_groups;
-  const group_id* numbers;
-  std::size_t groups;
-};
 
 class cell_column {
  public:
@@ -20,79 +14,60 @@ class cell_column {
   cell_column& operator=(const cell_column&) = delete;
   virtual ~cell_column() = default;
 
-  virtual void add(const located_rows& rows, const vec* a, const vec* b) = 0;
+  /// Takes what its lanes can't, and sets their inputs, which the table then adds.
+  virtual void add(const located_rows& rows, const vec& a, const vec* b, lane_inputs& inputs) = 0;
+  /// The same for the groups `from` of another table.
+  virtual void absorb(const located_rows& rows, const cell_column& other, group_ids from,
+                      lane_inputs& inputs) = 0;
+  /// Brings these groups' lanes back within their limit.
+  virtual void carry(group_ids /*ids*/) {}
   /// Must come between the last `add`, `absorb` or `read`, and any other use.
   virtual void seal(std::size_t /*groups*/) {}
-  virtual void absorb(const cell_column& other, const renumbering& from) = 0;
   virtual void write(wire_writer& out, std::size_t groups) const = 0;
   virtual void read(wire_reader& in, std::size_t groups) = 0;
 };
 
-/// Counts all rows, or, given a vector, its nulls, which costs nothing while there are none.
-class count_cells final : public cell_column {
+/// Counts a vector's nulls, which costs nothing while there are none.
+class null_cells final : public cell_column {
  public:
-  explicit count_cells(budget& account) : counts(account) {}
-  void add(const located_rows& rows, const vec* a, const vec* b) override;
-  void absorb(const cell_column& other, const renumbering& from) override;
+  explicit null_cells(budget& account) : counts(account) {}
+  void add(const located_rows& rows, const vec& a, const vec* b, lane_inputs& inputs) override;
+  void absorb(const located_rows& rows, const cell_column& other, group_ids from,
+              lane_inputs& inputs) override;
   void write(wire_writer& out, std::size_t groups) const override;
   void read(wire_reader& in, std::size_t groups) override;
 
   zeroed_array<std::int64_t> counts;
-};
-
-class sum_cells final : public cell_column {
- public:
-  sum_cells(budget& account, held_as a, held_as b)
-      : sums(account, a == held_as::real || b == held_as::real), a_held_(a), b_held_(b) {}
-  void add(const located_rows& rows, const vec* a, const vec* b) override;
-  void seal(std::size_t groups) override { sums.seal(groups); }
-  void absorb(const cell_column& other, const renumbering& from) override;
-  void write(wire_writer& out, std::size_t groups) const override { sums.write(out, groups); }
-  void read(wire_reader& in, std::size_t groups) override { sums.read(in, groups); }
-
-  exact_sums sums;
-
- private:
-  held_as a_held_;
-  held_as b_held_;
-};
-
-class extreme_cells final : public cell_column {
- public:
-  extreme_cells(const data_type& type, bool greatest, const table_context& context)
-      : best(type, greatest, context), set_(context.set) {}
-  void add(const located_rows& rows, const vec* a, const vec* /*b*/) override {
-    best.add(rows, *a);
-  }
-  void absorb(const cell_column& other, const renumbering& from) override;
-  void write(wire_writer& out, std::size_t groups) const override;
-  void read(wire_reader& in, std::size_t groups) override;
-
-  extremes best;
-
- private:
-  isa set_;
 };
 
 /// The distinct pairs of a group and a value.
 class distinct_cells final : public cell_column {
  public:
   distinct_cells(const data_type& type, const table_context& context);
-  void add(const located_rows& rows, const vec* a, const vec* b) override;
+  void add(const located_rows& rows, const vec& a, const vec* b, lane_inputs& inputs) override;
+  void absorb(const located_rows& rows, const cell_column& other, group_ids from,
+              lane_inputs& inputs) override;
   void seal(std::size_t groups) override;
-  void absorb(const cell_column& other, const renumbering& from) override;
   void write(wire_writer& out, std::size_t /*groups*/) const override { pairs_.write(out); }
   void read(wire_reader& in, std::size_t groups) override;
 
-  /// Made by `seal`.
-  zeroed_array<std::int64_t> counts;
+  std::int64_t count(group_id id) const { return ends_[id] - (id > 0 ? ends_[id - 1] : 0); }
 
  private:
+  /// Calls `visit(pair, group)` for the pairs whose value isn't null.
+  template <class Visit>
+  void for_each_pair(const Visit& visit);
+  void add_pairs(const group_id* owners, int count, const vec& values);
+
   group_index pairs_;
+  key_room room_;
   vec owners_;
+  // Made by `seal`: the pairs in order of their groups, and where each group's end.
+  zeroed_array<group_id> by_group_;
+  zeroed_array<group_id> ends_;
 };
 
-std::unique_ptr<cell_column> make_cells(const cell_plan& cell, const program& rows,
-                                        const table_context& context);
+std::unique_ptr<cell_column> make_cells(const cell_plan& cell, const plan& of,
+                                        lane_table& lanes, const table_context& context);
 
 }  // namespace sheaf::detail

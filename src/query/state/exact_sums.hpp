@@ -1,19 +1,13 @@
-// An exact sum for each group.
-//
-// A term is `mantissa * 2^exponent`. The exponents are cut into planes of 64, and a plane has a
-// 128-bit cell for each group, so a term adds to one cell, and most data needs one plane. A cell
-// that overflows carries to the next plane. A plane that few groups use lists its terms instead, so
-// data of any spread costs memory only in step with its rows.
+// An exact sum for each group. Whole numbers add to one lane. A double is split into two limbs of a
+// window, which is chosen from the data, and they add to two lanes. What doesn't fit, and what is
+// carried out of the lanes, goes to planes. So the window decides speed, never a sum.
 #pragma once
 
 #include <sheaf/reduce/reducers/exact_sum.hpp>
 
-#include <array>
-#include <memory>
-
-#include "located_rows.hpp"
+#include "cells.hpp"
+#include "planes.hpp"
 #include "rounding.hpp"
-#include "wire.hpp"
 
 namespace sheaf::detail {
 
@@ -23,85 +17,78 @@ struct exact_value {
   std::uint32_t infinities = no_infinity;
 };
 
-class exact_sums {
+class exact_sums final : public cell_column {
  public:
-  /// Unless `fractional`, all terms are whole numbers.
-  exact_sums(budget& account, bool fractional);
+  /// Of values, or with `b` of their products, in which those that aren't finite count as 0.
+  exact_sums(held_as a, std::optional<held_as> b, lane_table& lanes, budget& account);
   exact_sums(const exact_sums&) = delete;
   exact_sums& operator=(const exact_sums&) = delete;
-  ~exact_sums();
+  ~exact_sums() override;
 
-  void add_whole(const located_rows& rows, const vec& values);
-  void add_real(const located_rows& rows, const vec& values);
-  /// Values that aren't finite count as 0.
-  void add_products(const located_rows& rows, const vec& a, held_as a_held, const vec& b,
-                    held_as b_held);
+  void add(const located_rows& rows, const vec& a, const vec* b, lane_inputs& inputs) override;
+  void absorb(const located_rows& rows, const cell_column& other, group_ids from,
+              lane_inputs& inputs) override;
+  void carry(group_ids ids) override;
+  void seal(std::size_t groups) override;
+  void write(wire_writer& out, std::size_t groups) const override;
+  void read(wire_reader& in, std::size_t groups) override;
 
-  /// Must come between the last addition and anything below.
-  void seal(std::size_t groups);
-  /// `numbers` gives each of the other's groups its number here.
-  void absorb(const exact_sums& other, std::size_t other_groups, const group_id* numbers,
-              std::size_t groups);
-  void write(wire_writer& out, std::size_t groups) const;
-  void read(wire_reader& in, std::size_t groups);
-
+  // These are in sum_values.cpp.
   exact_value value(group_id id) const;
-  /// Nothing if it doesn't fit.
-  std::optional<wide> whole(group_id id) const;
-  /// The sum over `divisor * 10^scale`, rounded once.
-  double rounded(group_id id, std::int64_t divisor, int scale) const;
+  /// If the sum is of whole numbers, and lies in its lane alone.
+  std::optional<std::int64_t> small_value(group_id id) const;
+  /// False if some sum doesn't fit 128 bits.
+  bool get_whole(group_ids ids, vec& out) const;
+  /// Each sum over `divisors[j] * 10^scale`, rounded once. Without divisors, they are 1.
+  void get_rounded(group_ids ids, const std::int64_t* divisors, int scale, vec& out) const;
 
  private:
-  /// Room for the products of doubles, and the carries of 2^63 of them.
-  static constexpr int plane_count = 70;
-  /// Its two halves count the infinities of either sign.
-  static constexpr int infinite_plane = plane_count - 1;
+  /// Makes the least product's exponent positive.
+  static constexpr int fractional_bias = 86 + (33 * 64);
+  /// Doubles from 2^-20 to 2^29 fit this window, and so most data has the same one in all tables.
+  static constexpr int usual_unit = -72;
 
-  struct listed_term {
-    wide value;
-    group_id id;
-    int plane;
-  };
-  struct plane_data {
-    explicit plane_data(budget& account) : cells(account), list(account) {}
-    zeroed_array<wide> cells;
-    zeroed_array<listed_term> list;
-    std::size_t listed = 0;
-  };
-  /// A plane's cells, which the groups before `covered` have.
-  struct plane_view {
-    wide* cells = nullptr;
-    std::size_t covered = 0;
-  };
+  void add_whole(const located_rows& rows, const vec& values, lane_inputs& inputs);
+  void add_real(const located_rows& rows, const vec& values, lane_inputs& inputs);
+  bool split(const located_rows& rows, const vec& values, lane_inputs& inputs);
+  void move_window(const located_rows& rows, const vec& values);
+  void add_to_planes(const located_rows& rows, const double* values, const vec& like);
+  void add_products(const located_rows& rows, const vec& a, const vec& b, lane_inputs& inputs);
+  void add_products_by_terms(const located_rows& rows, const vec& a, const vec& b);
+  /// Empties those of a group's lanes that hold at least `least` in magnitude.
+  void move_to_planes(group_id id, std::int64_t least);
 
-  void add_to_plane(int plane, group_id id, wide value);
-  void add_slowly(int plane, group_id id, wide value);
-  void add_term(group_id id, std::int64_t mantissa, int exponent);
-  void add_narrow(const located_rows& rows, const std::int64_t* values, wide largest,
-                  const vec& like);
-  bool add_in_one_plane(const located_rows& rows, const vec& values);
-  void add_infinities(const located_rows& rows, const double* values);
-  std::optional<double> round_leading_terms(group_id id, wide divisor) const;
+  unsigned position_of(int limb) const { return unit_ + (limb * lane_input_bits) + bias_; }
+  /// Calls `visit(plane, value)` for a group's terms that aren't 0.
   template <class Visit>
-  void for_each_term(group_id id, const Visit& visit) const;
+  [[gnu::always_inline]] void for_each_term(group_id id, const Visit& visit) const {
+    for (int limb = 0; limb < limbs_; ++limb) {
+      const unsigned position = position_of(limb);
+      const wide held = lanes_.at(first_lane_ + limb, id);
+      if (held != 0) visit(static_cast<int>(position / 64), held << (position % 64));
+    }
+    planes_.for_each_term(id, visit);
+  }
+  std::optional<double> round_leading_terms(group_id id, wide divisor) const;
+  double rounded(group_id id, std::int64_t divisor, int scale) const;
 
-  budget& account_;
-  /// What is added to an exponent to find its plane.
+  held_as a_held_;
+  held_as b_held_;
+  /// What is added to an exponent to give its position in the planes.
   int bias_;
-  std::size_t groups_ = 0;
-  /// The plane of the last double that was added.
-  int usual_plane_ = 0;
-  /// Whole numbers go here until they overflow, which is cheaper than a plane.
-  zeroed_array<std::int64_t> small_;
+  lane_table& lanes_;
+  int first_lane_;
+  int limbs_;
+  /// The exponent of the lowest limb's unit.
+  int unit_;
+  /// Since the window last moved. Until they outnumber the groups, moving it doesn't pay.
+  std::size_t misfits_ = 0;
+  bool lanes_used_ = false;
+  /// For so many vectors, doubles go straight to the planes, since no window held the last.
+  int scattered_for_ = 0;
+  sum_planes planes_;
   /// With one group, doubles go here, in vectors.
   std::unique_ptr<struct lone_sum> lone_;
-  std::array<plane_view, plane_count> views_{};
-  std::array<std::unique_ptr<plane_data>, plane_count> planes_;
-
-  // Made by `seal`.
-  std::vector<int> dense_planes_;
-  zeroed_array<listed_term> sorted_terms_;
-  zeroed_array<std::size_t> term_ends_;
 };
 
 }  // namespace sheaf::detail

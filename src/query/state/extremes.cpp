@@ -3,116 +3,141 @@
 #include <sheaf/reduce/scalar.hpp>
 
 namespace sheaf::detail {
-namespace {
 
-constexpr std::uint64_t sign_bit = std::uint64_t{1} << 63;
-
-/// Turns a double's bits into an integer of the same order, and back.
-std::int64_t ordered(std::int64_t bits) { return bits ^ ((bits >> 63) & INT64_MAX); }
-
-}  // namespace
-
-extremes::extremes(data_type type, bool greatest, const table_context& context)
+extremes::extremes(data_type type, bool greatest, lane_table& lanes, const table_context& context)
     : type_(std::move(type)),
       greatest_(greatest),
-      account_(context.account),
-      scores_(account_),
-      broad_scores_(account_) {}
+      lanes_(lanes),
+      lane_(has_lane() ? lanes.add_lane(lane_table::keeps::greatest) : 0),
+      context_(context),
+      broad_scores_(context.account) {}
 
-extremes::~extremes() { account_.give_back(text_bytes_); }
+extremes::~extremes() { context_.account.give_back(text_bytes_); }
+
+void extremes::score(const vec& values, int count, std::int64_t* scores) const {
+  values.compute([&values, count, scores, real = type_.is == kind::real,
+                  mask = static_cast<std::int64_t>(flip())] {
+    if (real) {
+      const double* const x = values.values<double>();
+      SHEAF_INDEPENDENT
+      for (int j = 0; j < count; ++j)
+        scores[j] = (ordered(std::bit_cast<std::int64_t>(x[j])) ^ mask) | -std::int64_t{is_nan(x[j])};
+    } else {
+      const std::int64_t* const x = values.narrow();
+      SHEAF_INDEPENDENT
+      for (int j = 0; j < count; ++j) scores[j] = x[j] ^ mask;
+    }
+    if (const std::uint8_t* const valid = values.valid) {
+      SHEAF_INDEPENDENT
+      for (int j = 0; j < count; ++j) scores[j] &= -std::int64_t{valid[j]};
+    }
+  });
+}
 
 void extremes::add_texts(const located_rows& rows, const vec& values) {
   const auto charge = [this](std::size_t bytes) {
-    account_.take(bytes);
+    context_.account.take(bytes);
     text_bytes_ += bytes;
   };
-  if (rows.groups > texts_.size()) charge((rows.groups - texts_.size()) * sizeof(std::string));
+  if (rows.groups > texts_.size()) charge((rows.groups - texts_.size()) * sizeof texts_[0]);
   texts_.resize(std::max(texts_.size(), rows.groups));
-  std::uint64_t* const there = scores_.cover(rows.groups);
   for (int j = 0; j < rows.count; ++j) {
     const std::string_view rival = values.values<text>()[j].view();
-    std::string& holder = texts_[rows.ids[j]];
-    if (!values.is_valid(j) ||
-        (there[rows.ids[j]] != 0 && (greatest_ ? rival <= holder : rival >= holder)))
+    std::optional<std::string>& holder = texts_[rows.ids[j]];
+    if (!values.is_valid(j) || (holder && (greatest_ ? rival <= *holder : rival >= *holder)))
       continue;
-    if (rival.size() > holder.capacity()) charge(rival.size() - holder.capacity());
+    const std::size_t room = holder ? holder->capacity() : text::most_inline;
+    if (rival.size() > room) charge(rival.size() - room);
     holder = rival;
-    there[rows.ids[j]] = 1;
   }
 }
 
-void extremes::add(const located_rows& rows, const vec& values) {
+void extremes::add_beside_lanes(const located_rows& rows, const vec& values) {
   if (type_.held() == held_as::text) {
     add_texts(rows, values);
-  } else if (type_.held() == held_as::whole && !type_.is_narrow()) {
-    add_broad(rows, values);
-  } else {
-    add_words(rows, values);
+    return;
   }
-}
-
-void extremes::add_broad(const located_rows& rows, const vec& values) {
-  const unsigned_wide flip = (unsigned_wide{sign_bit} << 64) - (greatest_ ? 0 : 1);
-  rows.update(broad_scores_.cover(rows.groups), [&](unsigned_wide& best, int j) {
-    if (values.is_valid(j)) best = std::max(best, values.whole_at(j) ^ flip);
+  unsigned_wide* const best = broad_scores_.cover(rows.groups);
+  prefetch_rows(broad_scores_, 1, rows.span());
+  for_each_located(rows.ids, rows.count, [&, mask = broad_flip()](std::size_t id, int j) {
+    if (values.is_valid(j)) best[id] = std::max(best[id], values.whole_at(j) ^ mask);
   });
 }
 
-void extremes::add_words(const located_rows& rows, const vec& values) {
-  const int count = rows.count;
-  per_row<std::uint64_t> scores;
-  std::uint64_t* const best = scores_.cover(rows.groups);
-  values.compute([&, count, best, flip = sign_bit - (greatest_ ? 0 : 1)] {
-    if (type_.is == kind::real) {
-      const double* const x = values.values<double>();
-      for (int j = 0; j < count; ++j) {
-        scores[j] =
-            (ordered(std::bit_cast<std::int64_t>(x[j])) ^ flip) | -std::uint64_t{is_nan(x[j])};
-      }
-    } else {
-      const std::int64_t* const x = values.narrow();
-      for (int j = 0; j < count; ++j) scores[j] = x[j] ^ flip;
-    }
-    if (const std::uint8_t* const valid = values.valid) {
-      for (int j = 0; j < count; ++j) scores[j] &= -std::uint64_t{valid[j]};
-    }
-    if (rows.groups == 1) {
-      std::uint64_t highest = best[0];
-      for (int j = 0; j < count; ++j) highest = greater(highest, scores[j]);
-      best[0] = highest;
-    } else {
-      rows.update(best, [&](std::uint64_t& cell, int j) { cell = greater(cell, scores[j]); });
-    }
-  });
+void extremes::add(const located_rows& rows, const vec& a, const vec* /*b*/, lane_inputs& inputs) {
+  has_lane() ? score(a, rows.count, inputs.write(lane_)) : add_beside_lanes(rows, a);
 }
 
-void extremes::get(const group_id* ids, int count, vec& out) const {
-  const std::uint64_t flip = sign_bit - (greatest_ ? 0 : 1);
-  std::uint8_t* const valid = out.write_validity();
-  const auto each = [&]<class T>(T* to, const auto& scores, const auto& value) {
-    for (int j = 0; j < count; ++j) {
-      const auto score = scores.get(ids[j]);
-      // The worst score of a narrow integer is a value too.
-      valid[j] = score != 0 || (type_.is_narrow() && type_.bytes == 8) ? 1 : 0;
-      to[j] = valid[j] != 0 ? value(ids[j], score) : T{};
-    }
-  };
-  if (type_.held() == held_as::text) {
-    each(out.write<text>(), scores_, [this](group_id id, auto) { return text::of(texts_[id]); });
-  } else if (type_.held() == held_as::real) {
-    each(out.write<double>(), scores_, [flip](group_id, std::uint64_t score) {
-      return std::bit_cast<double>(ordered(static_cast<std::int64_t>(score ^ flip)));
-    });
+void extremes::absorb(const located_rows& rows, const cell_column& other, group_ids from,
+                      lane_inputs& inputs) {
+  const auto& theirs = static_cast<const extremes&>(other);
+  if (has_lane()) {
+    theirs.lanes_.get(lane_, from, inputs.write(lane_));
+    return;
+  }
+  vec values(context_.set);
+  theirs.get(from, values);
+  add_beside_lanes(rows, values);
+}
+
+void extremes::get(group_ids ids, vec& out) const {
+  const int count = count_of(ids);
+  out.valid = nullptr;
+  if (type_.held() == held_as::real) {
+    per_row<std::int64_t> scores;
+    lanes_.get(lane_, ids, scores.data());
+    std::transform(scores.begin(), scores.begin() + count, out.write<double>(),
+                   [mask = flip()](std::uint64_t one) {
+                     return std::bit_cast<double>(ordered(static_cast<std::int64_t>(one ^ mask)));
+                   });
   } else if (type_.is_narrow()) {
-    each(out.write<std::int64_t>(), scores_,
-         [flip](group_id, std::uint64_t score) { return static_cast<std::int64_t>(score ^ flip); });
+    std::int64_t* const to = out.write<std::int64_t>();
+    lanes_.get(lane_, ids, to);
+    std::transform(to, to + count, to, [mask = flip()](std::uint64_t one) { return one ^ mask; });
     out.measure(count);
+  } else if (type_.held() == held_as::text) {
+    std::uint8_t* const valid = out.write_validity();
+    text* const to = out.write<text>();
+    for (int j = 0; j < count; ++j) {
+      std::optional<std::string_view> holder;
+      if (ids[j] < texts_.size()) holder = texts_[ids[j]];
+      valid[j] = holder ? 1 : 0;
+      to[j] = holder ? text::of(*holder) : text{};
+    }
   } else {
-    each(out.write<wide>(), broad_scores_, [this](group_id, unsigned_wide score) {
-      return static_cast<wide>(score ^ ((unsigned_wide{sign_bit} << 64) - (greatest_ ? 0 : 1)));
-    });
+    std::uint8_t* const valid = out.write_validity();
+    wide* const to = out.write<wide>();
+    for (int j = 0; j < count; ++j) {
+      const unsigned_wide best = broad_scores_.get(ids[j]);
+      valid[j] = best != 0 ? 1 : 0;
+      to[j] = best != 0 ? static_cast<wide>(best ^ broad_flip()) : 0;
+    }
     out.try_narrowing(count);
   }
+}
+
+void extremes::write(wire_writer& out, std::size_t groups) const {
+  if (has_lane()) {
+    for (group_id id = 0; id < groups; ++id) out.put(lanes_.at(lane_, id));
+    return;
+  }
+  vec values(context_.set);
+  for_each_vector(groups, [&](group_ids ids) {
+    get(ids, values);
+    out.put_vector(type_.held(), values, count_of(ids));
+  });
+}
+
+void extremes::read(wire_reader& in, std::size_t groups) {
+  if (has_lane()) {
+    for (group_id id = 0; id < groups; ++id) lanes_.at(lane_, id) = in.get<std::int64_t>();
+    return;
+  }
+  vec values(context_.set);
+  for_each_vector(groups, [&](group_ids ids) {
+    in.get_vector(type_, values, count_of(ids));
+    add_beside_lanes({ids.data(), count_of(ids), groups}, values);
+  });
 }
 
 }  // namespace sheaf::detail

@@ -2,36 +2,45 @@
 
 #include <string>
 
-#include "exact_sums.hpp"
-#include "group_index.hpp"
+#include "cells.hpp"
 
 namespace sheaf::detail {
 
 /// The least or the greatest value of each group. For floats, NaN wins and -0 is less than +0.
-class extremes {
+/// Numbers become scores, of which the highest wins, and 0 is the worst.
+class extremes final : public cell_column {
  public:
-  extremes(data_type type, bool greatest, const table_context& context);
+  extremes(data_type type, bool greatest, lane_table& lanes, const table_context& context);
   extremes(const extremes&) = delete;
   extremes& operator=(const extremes&) = delete;
-  ~extremes();
+  ~extremes() override;
 
-  void add(const located_rows& rows, const vec& values);
+  void add(const located_rows& rows, const vec& a, const vec* b, lane_inputs& inputs) override;
+  void absorb(const located_rows& rows, const cell_column& other, group_ids from,
+              lane_inputs& inputs) override;
+  void write(wire_writer& out, std::size_t groups) const override;
+  void read(wire_reader& in, std::size_t groups) override;
+
   /// A group that has had no value may get any, or null.
-  void get(const group_id* ids, int count, vec& out) const;
-  const data_type& type() const { return type_; }
+  void get(group_ids ids, vec& out) const;
 
  private:
+  bool has_lane() const { return type_.is_narrow() || type_.is == kind::real; }
+  /// Turns a value that orders as a signed number into a score, and back.
+  std::uint64_t flip() const { return (std::uint64_t{1} << 63) - (greatest_ ? 0 : 1); }
+  unsigned_wide broad_flip() const { return (unsigned_wide{1} << 127) - (greatest_ ? 0 : 1); }
+
+  void score(const vec& values, int count, std::int64_t* scores) const;
+  void add_beside_lanes(const located_rows& rows, const vec& values);
   void add_texts(const located_rows& rows, const vec& values);
-  void add_broad(const located_rows& rows, const vec& values);
-  void add_words(const located_rows& rows, const vec& values);
 
   data_type type_;
   bool greatest_;
-  budget& account_;
-  /// Scores, of which the highest wins, and 0 is the worst. A text's score says that it is there.
-  zeroed_array<std::uint64_t> scores_;
+  lane_table& lanes_;
+  int lane_;
+  table_context context_;
   zeroed_array<unsigned_wide> broad_scores_;
-  std::vector<std::string> texts_;
+  std::vector<std::optional<std::string>> texts_;
   std::size_t text_bytes_ = 0;
 };
 

@@ -1,7 +1,9 @@
 // From cells to aggregates.
 #include <cmath>
 
-#include "query_state.hpp"
+#include "exact_sums.hpp"
+#include "extremes.hpp"
+#include "group_table.hpp"
 
 namespace sheaf::detail {
 namespace {
@@ -23,9 +25,39 @@ exact_value centred(std::int64_t count, const exact_value& products, const exact
 
 }  // namespace
 
-double query_state::second_moment(const aggregate_plan& aggregate, group_id id,
+/// Where all sums are small whole numbers, a result in more digits than a double's nearly always
+/// shows how the true one rounds.
+std::optional<double> group_table::small_second_moment(const aggregate_plan& aggregate, group_id id,
+                                                       std::int64_t count) const {
+  std::array<wide, 5> sums{};
+  for (std::size_t k = 0; k < aggregate.cells.size(); ++k) {
+    const std::optional<std::int64_t> sum = cells<exact_sums>(aggregate.cells[k]).small_value(id);
+    if (!sum) return std::nullopt;
+    sums[k] = *sum;
+  }
+  const auto centred = [&](int products, int x, int y) {
+    return static_cast<long double>((count * sums[products]) - (sums[x] * sums[y]));
+  };
+  long double result = centred(2, 0, 1);
+  if (aggregate.what == gives::correlation) {
+    const long double of_both = centred(3, 0, 0) * centred(4, 1, 1);
+    if (of_both <= 0) return NAN;
+    result /= std::sqrt(of_both);
+  } else {
+    if (aggregate.scale > most_decimal_digits) return std::nullopt;
+    result /= static_cast<long double>(wide{count} * (count - aggregate.ddof)) *
+              static_cast<long double>(power_of_ten(aggregate.scale));
+    if (aggregate.what == gives::deviation) result = std::sqrt(result);
+  }
+  const long double error = result * 8 * std::numeric_limits<long double>::epsilon();
+  const auto nearest = static_cast<double>(result - error);
+  return nearest == static_cast<double>(result + error) ? std::optional(nearest) : std::nullopt;
+}
+
+double group_table::second_moment(const aggregate_plan& aggregate, group_id id,
                                   std::int64_t count) const {
-  const auto sum = [&](int k) { return cells<sum_cells>(aggregate.cells[k]).sums.value(id); };
+  if (const std::optional<double> quick = small_second_moment(aggregate, id, count)) return *quick;
+  const auto sum = [&](int k) { return cells<exact_sums>(aggregate.cells[k]).value(id); };
   const exact_value x = sum(0);
   const exact_value y = aggregate.cells[0] == aggregate.cells[1] ? x : sum(1);
   if ((x.infinities | y.infinities) != no_infinity) return NAN;
@@ -44,58 +76,51 @@ double query_state::second_moment(const aggregate_plan& aggregate, group_id id,
                                             : rounded_ratio(both.whole, divisor, both.exponent);
 }
 
-double query_state::real_result(const aggregate_plan& aggregate, group_id id,
-                                std::int64_t count) const {
-  if (aggregate.cells.size() > 1) return second_moment(aggregate, id, count);
-  return cells<sum_cells>(aggregate.cells[0])
-      .sums.rounded(id, aggregate.what == gives::mean ? count : 1, aggregate.scale);
+void group_table::count_values(const aggregate_plan& aggregate, group_ids ids,
+                               std::int64_t* counts) const {
+  if (aggregate.what == gives::distinct) {
+    const auto& distinct = cells<distinct_cells>(aggregate.cells[0]);
+    std::ranges::transform(ids, counts, [&](group_id id) { return distinct.count(id); });
+    return;
+  }
+  lanes_.get(rows_lane, ids, counts);
+  if (aggregate.nulls == no_step) return;
+  const zeroed_array<std::int64_t>& nulls = cells<null_cells>(aggregate.nulls).counts;
+  for (int j = 0; j < count_of(ids) && nulls.capacity() > 0; ++j) counts[j] -= nulls.get(ids[j]);
 }
 
-void query_state::finish_sum(const aggregate_plan& aggregate, const group_id* ids, int count,
-                             vec& out) const {
-  const exact_sums& sums = cells<sum_cells>(aggregate.cells[0]).sums;
-  wide* const to = out.write<wide>();
-  for (int j = 0; j < count; ++j) {
-    const std::optional<wide> sum = sums.whole(ids[j]);
-    if (!sum || *sum < aggregate.type.least || *sum > aggregate.type.most) {
-      reject<std::overflow_error>("{} does not fit {}", name_of(aggregate.origin),
-                                  aggregate.type.name());
-    }
-    to[j] = *sum;
-  }
-  out.try_narrowing(count);
-}
-
-void query_state::finish(const aggregate_plan& aggregate, const group_id* ids, int count,
-                         vec& out) const {
-  per_row<std::int64_t> counts;
-  const zeroed_array<std::int64_t>& counted = aggregate.what == gives::distinct
-                                                  ? cells<distinct_cells>(aggregate.cells[0]).counts
-                                                  : rows_.counts;
-  for (int j = 0; j < count; ++j) counts[j] = counted.get(ids[j]);
-  if (aggregate.nulls != no_step) {
-    const zeroed_array<std::int64_t>& nulls = cells<count_cells>(aggregate.nulls).counts;
-    for (int j = 0; j < count; ++j) counts[j] -= nulls.get(ids[j]);
-  }
+void group_table::finish(const aggregate_plan& aggregate, group_ids ids, vec& out) const {
+  const int count = count_of(ids);
   if (aggregate.what == gives::count || aggregate.what == gives::distinct) {
-    std::copy_n(counts.data(), count, out.write<std::int64_t>());
+    count_values(aggregate, ids, out.write<std::int64_t>());
     out.valid = nullptr;
     out.measure(count);
     return;
   }
 
-  const auto enough = [&](int j) { return counts[j] > aggregate.ddof; };
+  per_row<std::int64_t> counts;
+  count_values(aggregate, ids, counts.data());
   if (aggregate.what == gives::extreme) {
-    cells<extreme_cells>(aggregate.cells[0]).best.get(ids, count, out);
+    cells<extremes>(aggregate.cells[0]).get(ids, out);
   } else if (aggregate.type.held() == held_as::whole) {
-    finish_sum(aggregate, ids, count, out);
+    if (!cells<exact_sums>(aggregate.cells[0]).get_whole(ids, out) ||
+        !out.lies_within(aggregate.type, count)) {
+      reject<std::overflow_error>("{} does not fit {}", name_of(aggregate.origin),
+                                  aggregate.type.name());
+    }
+  } else if (aggregate.cells.size() == 1) {
+    cells<exact_sums>(aggregate.cells[0])
+        .get_rounded(ids, aggregate.what == gives::mean ? counts.data() : nullptr, aggregate.scale,
+                     out);
   } else {
     double* const to = out.write<double>();
     for (int j = 0; j < count; ++j)
-      to[j] = enough(j) ? real_result(aggregate, ids[j], counts[j]) : 0;
+      to[j] = counts[j] > aggregate.ddof ? second_moment(aggregate, ids[j], counts[j]) : 0;
   }
   std::uint8_t* const valid = out.write_validity();
-  for (int j = 0; j < count; ++j) valid[j] = enough(j) ? 1 : 0;
+  out.compute([&counts, valid, count, ddof = aggregate.ddof] {
+    for (int j = 0; j < count; ++j) valid[j] = counts[j] > ddof ? 1 : 0;
+  });
   if (std::memchr(valid, 0, count) == nullptr) out.valid = nullptr;
   out.clear_nulls(aggregate.type.held(), count);
 }

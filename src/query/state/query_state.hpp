@@ -1,48 +1,32 @@
-// The one partial state, for threads, batches and machines: groups, and their cells.
+// The one partial state, for threads, batches and machines.
 #pragma once
 
-#include "../cpu/evaluator.hpp"
-#include "cells.hpp"
+#include "group_table.hpp"
 
 namespace sheaf::detail {
 
-class query_state {
- public:
-  query_state(std::shared_ptr<const plan> of, std::shared_ptr<budget> account, isa set,
-              grouping strategy, std::int64_t rows);
+struct query_state {
+  query_state(std::shared_ptr<const plan> of, const run_options& options)
+      : planned(std::move(of)), account(options.memory_limit), strategy(options.strategy) {}
 
-  /// Takes a vector of rows, which `values` has just run the plan's `rows` over.
-  void add(const evaluator& values, int count);
-  /// Must come between the last `add`, `absorb` or `read`, and any other use.
-  void seal();
-  void absorb(const query_state& other);
-  void write(wire_writer& out) const;
-  void read(wire_reader& in);
-
-  /// Writes one aggregate of some groups. Throws std::overflow_error.
-  void finish(const aggregate_plan& aggregate, const group_id* ids, int count, vec& out) const;
-
-  const std::shared_ptr<const plan>& planned() const { return plan_; }
-  const group_index& groups() const { return groups_; }
-
- private:
-  template <class Cells>
-  const Cells& cells(int place) const {
-    return static_cast<const Cells&>(*cells_[place]);
+  /// An empty table, which draws on this state's account.
+  std::unique_ptr<group_table> make_table(isa set, std::size_t map_places) {
+    return std::make_unique<group_table>(*planned,
+                                         table_context{account, set, strategy, map_places});
   }
-  void finish_sum(const aggregate_plan& aggregate, const group_id* ids, int count, vec& out) const;
-  double real_result(const aggregate_plan& aggregate, group_id id, std::int64_t count) const;
-  double second_moment(const aggregate_plan& aggregate, group_id id, std::int64_t count) const;
 
-  std::shared_ptr<const plan> plan_;
-  std::shared_ptr<budget> account_;
-  group_index groups_;
-  count_cells rows_;
-  std::vector<std::unique_ptr<cell_column>> cells_;
+  std::shared_ptr<const plan> planned;
+  budget account;
+  grouping strategy;
+  /// At least one. They are sealed, and no two share a group.
+  std::vector<std::unique_ptr<group_table>> tables;
+  /// In this process, for reports of progress.
+  std::int64_t rows_read = 0;
 };
 
 /// Sorts the groups if the query asks for that, and makes the result.
-table make_table(const cpu& on, const query_state& state, budget& account);
+table make_result(const cpu& on, const query_state& state, const run_options& options,
+                  budget& account);
 
 std::string to_bytes(const query_state& state);
 std::shared_ptr<query_state> state_from_bytes(std::string_view bytes);

@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "query_state.hpp"
+#include "partitions.hpp"
 
 namespace sheaf::detail {
 namespace {
@@ -113,8 +113,9 @@ std::string identity_of(const plan& of) {
 }
 
 std::string to_bytes(const query_state& state) {
-  wire_writer out{std::string(version) + identity_of(*state.planned())};
-  state.write(out);
+  wire_writer out{std::string(version) + identity_of(*state.planned)};
+  out.put(std::uint64_t{state.tables.size()});
+  for (const auto& one : state.tables) one->write(out);
   out.put(XXH3_64bits(out.bytes.data(), out.bytes.size()));
   return std::move(out.bytes);
 }
@@ -127,12 +128,17 @@ std::shared_ptr<query_state> state_from_bytes(std::string_view bytes) {
   wire_reader::expect(wire_reader(bytes.substr(hashed.size())).get<XXH64_hash_t>() ==
                       XXH3_64bits(hashed.data(), hashed.size()));
   wire_reader in(hashed.substr(version.size()));
-  auto state = std::make_shared<query_state>(read_plan(in), std::make_shared<budget>(INT64_MAX),
-                                             cpu({.threads = 1}).instructions(),
-                                             grouping::automatic, std::ssize(bytes) / 16);
-  state->read(in);
+  auto state = std::make_shared<query_state>(read_plan(in), run_options{});
+  const std::size_t tables = in.get_count();
+  wire_reader::expect(tables >= 1 && tables <= (state->planned->keys.empty() ? 1 : most_partitions));
+  const isa set = cpu({.threads = 1}).instructions();
+  while (state->tables.size() < tables) {
+    group_table& next = *state->tables.emplace_back(
+        state->make_table(set, map_places_for(std::ssize(bytes) / 16) / tables));
+    next.read(in);
+    next.seal();
+  }
   wire_reader::expect(in.done());
-  state->seal();
   return state;
 }
 

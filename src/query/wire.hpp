@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "../../columns/reject.hpp"
-#include "../../columns/vec.hpp"
+#include "../columns/reject.hpp"
+#include "../columns/vec.hpp"
 
 namespace sheaf::detail {
 

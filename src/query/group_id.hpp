@@ -1,0 +1,56 @@
+#pragma once
+
+#include <sheaf/query/query.hpp>
+
+#include <numeric>
+
+#include "../columns/vec.hpp"
+#include "memory.hpp"
+
+namespace sheaf::detail {
+
+/// Groups and distinct values are numbered from 0 as they are first seen.
+using group_id = std::uint32_t;
+inline constexpr std::size_t most_groups = std::size_t{1} << 31;
+
+/// Up to a vector of groups.
+using group_ids = std::span<const group_id>;
+
+/// Arrays up to this size stay in a core's own cache, and need no prefetching.
+inline constexpr std::size_t cached_bytes = 256 << 10;
+
+struct table_context {
+  budget& account;
+  isa set;
+  grouping strategy;
+  /// How large a direct map is worth its set-up, before the groups themselves justify more.
+  std::size_t map_places;
+};
+
+/// For a table that is to get about so many rows.
+inline std::size_t map_places_for(std::int64_t rows) {
+  return 4 * std::clamp<std::int64_t>(rows, 1 << 10, 1 << 20);
+}
+
+/// Calls `visit(ids)` for each vector of the groups from 0 to `groups`.
+template <class Visit>
+void for_each_vector(std::size_t groups, const Visit& visit) {
+  per_row<group_id> ids;
+  for (std::size_t first = 0; first < groups; first += vector_rows) {
+    const auto some = std::span(ids).first(std::min<std::size_t>(vector_rows, groups - first));
+    std::iota(some.begin(), some.end(), first);
+    visit(group_ids(some));
+  }
+}
+
+inline int count_of(group_ids ids) { return static_cast<int>(ids.size()); }
+
+/// Starts to fetch some groups' rows of `width` values, if the array is too large to be cached.
+template <class T>
+void prefetch_rows(const zeroed_array<T>& rows, std::size_t width, group_ids ids) {
+  // Consecutive groups need no help.
+  if (rows.capacity() * sizeof(T) <= cached_bytes || ids.back() - ids.front() < ids.size()) return;
+  for (const group_id id : ids) __builtin_prefetch(rows.data() + (id * width));
+}
+
+}  // namespace sheaf::detail

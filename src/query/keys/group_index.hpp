@@ -1,0 +1,77 @@
+// Numbers the distinct rows of some keys.
+//
+// Each group's packed key is stored in order of number, and the rest is an index over them that can
+// be made again at any time: a direct map while packed keys have few bits, and else a hash table.
+#pragma once
+
+#include <optional>
+
+#include "../wire.hpp"
+#include "key_layout.hpp"
+
+namespace sheaf::detail {
+
+/// Room to work on a vector of keys. A thread needs one, whatever indexes it visits.
+class key_room {
+ public:
+  key_room(std::size_t keys, isa set);
+
+  /// For so many columns of packed words.
+  std::uint64_t* packed(std::size_t width);
+
+  key_words words;
+  /// One for each key.
+  std::vector<vec> values;
+  std::vector<const vec*> value_pointers;
+
+ private:
+  std::unique_ptr<std::uint64_t[]> packed_;  // NOLINT(modernize-avoid-c-arrays): never cleared.
+  std::size_t width_ = 0;
+};
+
+class group_index {
+ public:
+  group_index(std::vector<data_type> types, const table_context& context);
+
+  std::size_t size() const { return size_; }
+  std::size_t keys() const { return types_.size(); }
+  const std::vector<data_type>& types() const { return types_; }
+  const long_texts& texts_of(std::size_t key) const { return long_texts_[key]; }
+
+  /// Finds or adds the group of each row.
+  void locate(std::span<const vec* const> values, int count, group_id* ids, key_room& room);
+  void prefetch(group_ids ids) const { prefetch_rows(stored_, layout_.width(), ids); }
+  /// Fills `room.words`.
+  void words_of(group_ids ids, key_room& room) const;
+  /// Fills `room.values` too.
+  void values_of(group_ids ids, key_room& room) const;
+  /// Frees what only `locate` needs, which would make it again.
+  void drop_index();
+
+  void write(wire_writer& out) const;
+  /// Into an index that is empty.
+  void read(wire_reader& in);
+
+ private:
+  void widen_layout(const key_words& words, int count);
+  void choose_index();
+  void find_direct(group_id* map, const std::uint64_t* packed, int count, group_id* ids);
+  void find_hashed(hash_slots& slots, const key_words& words, const std::uint64_t* packed,
+                   int count, group_id* ids);
+
+  table_context context_;
+  std::vector<data_type> types_;
+  std::vector<long_texts> long_texts_;
+  key_layout layout_;
+  zeroed_array<std::uint64_t> stored_;
+  std::size_t size_ = 0;
+  /// Rows located, and groups packed again. The second must not outgrow the first.
+  std::size_t located_ = 0;
+  std::size_t repacked_ = 0;
+
+  /// A group's number plus one, at the place that its packed key names.
+  std::optional<zeroed_array<group_id>> map_;
+  std::optional<hash_slots> slots_;
+};
+
+}  // namespace sheaf::detail

@@ -1,0 +1,192 @@
+// Packs all groups' keys by one layout, which makes them numbers in the keys' order, and sorts
+// those.
+#include "key_order.hpp"
+
+#include <boost/sort/pdqsort/pdqsort.hpp>
+
+#include "../threads.hpp"
+
+namespace sheaf::detail {
+namespace {
+
+using parts_view = std::span<const group_index* const>;
+
+/// For each part, the rank of each of its long texts in one key.
+std::vector<zeroed_array<group_id>> rank_long_texts(parts_view parts, std::size_t key,
+                                                    budget& account) {
+  struct entry {
+    std::string_view bytes;
+    group_id* rank;
+  };
+  std::vector<zeroed_array<group_id>> ranks;
+  ranks.reserve(parts.size());
+  zeroed_array<entry> entries(account);
+  std::size_t count = 0;
+  for (const group_index* part : parts) {
+    const long_texts& texts = part->texts_of(key);
+    group_id* const rank = ranks.emplace_back(account, texts.size()).data();
+    entries.cover(count + texts.size());
+    for (std::size_t k = 0; k < texts.size(); ++k) entries[count++] = {texts[k].view(), rank + k};
+  }
+  boost::sort::pdqsort(entries.data(), entries.data() + count,
+                       [](const entry& a, const entry& b) { return a.bytes < b.bytes; });
+  for (std::size_t k = 1; k < count; ++k)
+    *entries[k].rank = *entries[k - 1].rank + (entries[k].bytes != entries[k - 1].bytes ? 1 : 0);
+  return ranks;
+}
+
+/// Sorts by heads, in passes over the highest bits that differ, until few enough are left.
+// NOLINTNEXTLINE(misc-no-recursion): each call settles some of 64 bits.
+void sort_by_heads(std::span<sorted_group> groups, sorted_group* spare) {
+  const auto by_head = [](const sorted_group& a, const sorted_group& b) { return a.head < b.head; };
+  constexpr std::size_t few = 24;
+  if (groups.size() <= few) {
+    boost::sort::pdqsort(groups.begin(), groups.end(), by_head);
+    return;
+  }
+  std::uint64_t varying = 0;
+  for (const sorted_group& one : groups) varying |= one.head ^ groups[0].head;
+  if (varying == 0) return;
+  constexpr int most_bits = 12;
+  const auto top = static_cast<int>(std::bit_width(varying));
+  const int bits = std::min({static_cast<int>(std::bit_width(groups.size())) + 1, most_bits, top});
+  const auto digit = [shift = top - bits, mask = (1U << bits) - 1](const sorted_group& one) {
+    return (one.head >> shift) & mask;
+  };
+  std::vector<std::size_t> ends((std::size_t{1} << bits) + 1);
+  for (const sorted_group& one : groups) ++ends[digit(one) + 1];
+  const bool all_few = std::ranges::max(ends) <= few;
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  for (const sorted_group& one : groups) spare[ends[digit(one)]++] = one;
+  if (all_few) {
+    // Each is near its place, so one pass of insertions finishes them all.
+    for (std::size_t k = 0; k < groups.size(); ++k) {
+      std::size_t at = k;
+      for (; at > 0 && by_head(spare[k], groups[at - 1]); --at) groups[at] = groups[at - 1];
+      groups[at] = spare[k];
+    }
+    return;
+  }
+  std::copy_n(spare, groups.size(), groups.begin());
+  for (std::size_t k = 0, begin = 0; k + 1 < ends.size(); begin = ends[k++]) {
+    if (ends[k] - begin > 1) sort_by_heads(groups.subspan(begin, ends[k] - begin), spare);
+  }
+}
+
+class sorter {
+ public:
+  sorter(const cpu& on, parts_view parts, budget& account)
+      : on_(on), parts_(parts), account_(account), keys_(parts[0]->keys()) {
+    for (std::size_t key = 0; key < keys_; ++key)
+      ranks_.push_back(rank_long_texts(parts, key, account));
+  }
+
+  zeroed_array<sorted_group> sorted() {
+    const key_layout layout(survey());
+    width_ = layout.width();
+    std::size_t total = 0;
+    for (const group_index* part : parts_) {
+      total += part->size();
+      packed_.emplace_back(account_, part->size() * width_);
+    }
+    // One pass of a radix sort makes buckets that threads can sort apart, and in their caches.
+    const int head_bits = std::min(layout.bits(), 64);
+    const int bits = std::clamp(static_cast<int>(std::bit_width(total)) - 12, 1, 11);
+    const int shift = std::max(head_bits - bits, 0);
+    const std::size_t buckets = std::size_t{1} << bits;
+    std::vector<std::vector<std::size_t>> places(parts_.size(), std::vector<std::size_t>(buckets));
+    for_each_words([&](std::size_t part, group_ids ids, key_room& room) {
+      std::uint64_t* const columns = room.packed(width_);
+      layout.pack(room.words, count_of(ids), columns);
+      for (std::size_t k = 0; k < width_; ++k)
+        std::copy_n(columns + (k * vector_rows), ids.size(), &word(part, k, ids[0]));
+      for (const std::uint64_t head : std::span(columns, ids.size())) ++places[part][head >> shift];
+    });
+
+    std::vector<std::size_t> starts(buckets + 1);
+    for (std::size_t bucket = 0, next = 0; bucket < buckets; starts[++bucket] = next) {
+      for (std::vector<std::size_t>& of_part : places) next += std::exchange(of_part[bucket], next);
+    }
+    zeroed_array<sorted_group> all(account_, total);
+    for_each_unit(on_, parts_.size(), [&](std::uint32_t part) {
+      std::size_t* const next = places[part].data();
+      for (group_id id = 0; id < parts_[part]->size(); ++id) {
+        const std::uint64_t head = packed_[part][id];
+        all[next[head >> shift]++] = {head, part, id};
+      }
+      if (width_ == 1) packed_[part] = zeroed_array<std::uint64_t>(account_);
+    });
+    share_out(on_, static_cast<std::int64_t>(buckets), [&](std::size_t first, std::size_t last) {
+      zeroed_array<sorted_group> spare(account_);
+      for (std::size_t bucket = first; bucket < last; ++bucket) {
+        const std::span groups(all.data() + starts[bucket], all.data() + starts[bucket + 1]);
+        sort_from_word(0, groups, spare.cover(groups.size()));
+      }
+    });
+    return all;
+  }
+
+ private:
+  std::uint64_t& word(std::size_t part, std::size_t column, group_id id) const {
+    return packed_[part][(column * parts_[part]->size()) + id];
+  }
+
+  /// Calls `visit(part, ids, room)` for all groups, with words that order as their keys do.
+  template <class Visit>
+  void for_each_words(const Visit& visit) const {
+    for_each_unit(on_, parts_.size(), [&](std::size_t part) {
+      const group_index& index = *parts_[part];
+      key_room room(keys_, on_.instructions());
+      for_each_vector(index.size(), [&](group_ids ids) {
+        index.words_of(ids, room);
+        for (std::size_t key = 0; key < keys_; ++key) {
+          if (index.types()[key].held() != held_as::text) continue;
+          room.words.put_in_order(key, count_of(ids), index.texts_of(key),
+                                  ranks_[key][part].data());
+        }
+        visit(part, ids, room);
+      });
+    });
+  }
+
+  key_survey survey() const {
+    std::vector seen(parts_.size(), key_survey(keys_ * key_words::words_per_key));
+    for_each_words([&](std::size_t part, group_ids ids, key_room& room) {
+      seen[part].add(room.words, count_of(ids));
+    });
+    for (const key_survey& one : seen) seen[0].add(one);
+    return std::move(seen[0]);
+  }
+
+  // NOLINTNEXTLINE(misc-no-recursion): once for each word of a packed key.
+  void sort_from_word(std::size_t column, std::span<sorted_group> groups,
+                      sorted_group* spare) const {
+    sort_by_heads(groups, spare);
+    for (auto first = groups.begin(); column + 1 < width_ && first != groups.end();) {
+      const auto differs = [head = first->head](const auto& one) { return one.head != head; };
+      const std::span tied(first, std::find_if(first, groups.end(), differs));
+      first += std::ssize(tied);
+      if (tied.size() == 1) continue;
+      for (sorted_group& one : tied) one.head = word(one.part, column + 1, one.id);
+      sort_from_word(column + 1, tied, spare);
+    }
+  }
+
+  const cpu& on_;
+  parts_view parts_;
+  budget& account_;
+  std::size_t keys_;
+  /// By key and part.
+  std::vector<std::vector<zeroed_array<group_id>>> ranks_;
+  /// For each part, a column for each word.
+  std::vector<zeroed_array<std::uint64_t>> packed_;
+  std::size_t width_ = 0;
+};
+
+}  // namespace
+
+zeroed_array<sorted_group> sort_groups(const cpu& on, parts_view parts, budget& account) {
+  return sorter(on, parts, account).sorted();
+}
+
+}  // namespace sheaf::detail

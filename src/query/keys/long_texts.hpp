@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "hash_slots.hpp"
+
+namespace sheaf::detail {
+
+std::uint64_t hash_of_long(const text& value);
+
+/// Numbers the distinct long texts of a key, and keeps their bytes, which a batch only lends.
+class long_texts {
+ public:
+  explicit long_texts(budget& account) : slots_(account), known_(account) {}
+
+  /// For each of `rows`, writes the number of its text to `numbers[row]`.
+  void number(const text* values, std::span<const row_number> rows, std::int64_t* numbers);
+
+  std::size_t size() const { return slots_.size(); }
+  const text& operator[](std::size_t number) const { return known_[number]; }
+
+ private:
+  text keep(std::string_view lent);
+
+  hash_slots slots_;
+  zeroed_array<text> known_;
+  std::vector<zeroed_array<char>> blocks_;
+  /// Of the last block.
+  std::size_t used_ = 0;
+};
+
+}  // namespace sheaf::detail

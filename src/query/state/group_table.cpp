@@ -1,0 +1,94 @@
+#include "group_table.hpp"
+
+namespace sheaf::detail {
+namespace {
+
+constexpr auto one_each = [] {
+  per_row<std::int64_t> ones{};
+  ones.fill(1);
+  return ones;
+}();
+
+}  // namespace
+
+table_room::table_room(const group_table& like)
+    : keys(like.groups_.keys(), like.set_), inputs(like.lanes_.lanes(), like.set_) {}
+
+group_table::group_table(const plan& of, const table_context& context)
+    : plan_(of),
+      set_(context.set),
+      groups_(of.key_types(), context),
+      lanes_(context.account, context.set) {
+  lanes_.add_lane(lane_table::keeps::sum);
+  cells_.reserve(of.cells.size());
+  for (const cell_plan& cell : of.cells) cells_.push_back(make_cells(cell, of, lanes_, context));
+  lanes_.cover(size());
+}
+
+void group_table::add_lanes(const located_rows& rows, const lane_inputs& inputs) {
+  if (!lanes_.add(rows, inputs)) return;
+  for (const group_id id : rows.span()) {
+    if (lanes_.at(rows_lane, id) >= lane_limit)
+      reject<std::overflow_error>("a group has more than 2^62 rows");
+  }
+  for (const auto& column : cells_) column->carry(rows.span());
+}
+
+void group_table::add(std::span<const vec* const> values, int count, table_room& room) {
+  std::array<const vec*, plan::most_keys> keys;
+  
+  alignas(64) per_row<group_id> ids;
+  groups_.locate(plan_.keys_among(values, keys), count, ids.data(), room.keys);
+  lanes_.cover(size());
+
+  const located_rows rows{ids.data(), count, size()};
+  room.inputs.borrow(rows_lane, one_each.data());
+  for (std::size_t k = 0; k < cells_.size(); ++k) {
+    const cell_plan& cell = plan_.cells[k];
+    cells_[k]->add(rows, *values[cell.a], cell.b != no_step ? values[cell.b] : nullptr,
+                   room.inputs);
+  }
+  add_lanes(rows, room.inputs);
+}
+
+void group_table::absorb(const group_table& other, group_ids from, table_room& room) {
+  other.prefetch(from);
+  other.groups_.values_of(from, room.keys);
+  per_row<group_id> ids;
+  groups_.locate(room.keys.value_pointers, count_of(from), ids.data(), room.keys);
+  lanes_.cover(size());
+
+  const located_rows rows{ids.data(), count_of(from), size()};
+  other.lanes_.get(rows_lane, from, room.inputs.write(rows_lane));
+  for (std::size_t k = 0; k < cells_.size(); ++k)
+    cells_[k]->absorb(rows, *other.cells_[k], from, room.inputs);
+  add_lanes(rows, room.inputs);
+}
+
+void group_table::absorb(const group_table& other) {
+  table_room room(*this);
+  for_each_vector(other.size(), [&](group_ids from) { absorb(other, from, room); });
+}
+
+void group_table::seal() {
+  groups_.drop_index();
+  for (const auto& column : cells_) column->seal(size());
+}
+
+void group_table::write(wire_writer& out) const {
+  groups_.write(out);
+  for (group_id id = 0; id < size(); ++id) out.put(lanes_.at(rows_lane, id));
+  for (const auto& column : cells_) column->write(out, size());
+}
+
+void group_table::read(wire_reader& in) {
+  groups_.read(in);
+  lanes_.cover(size());
+  for (group_id id = 0; id < size(); ++id) {
+    const std::int64_t rows = lanes_.at(rows_lane, id) = in.get<std::int64_t>();
+    wire_reader::expect(rows >= 0 && rows < lane_limit);
+  }
+  for (const auto& column : cells_) column->read(in, size());
+}
+
+}  // namespace sheaf::detail

@@ -1,0 +1,221 @@
+#include "lanes.hpp"
+
+namespace sheaf::detail {
+namespace {
+
+using word = std::uint64_t;
+
+/// A block of lanes, and what a vector of rows brings to it.
+struct block_update {
+  word* cells;
+  std::size_t width;
+  /// Those past `lanes` are zeros.
+  std::array<const word*, lane_table::most_in_block> inputs;
+  int lanes;
+  const word* greatest;
+  const group_id* ids;
+  int count;
+  bool far;
+};
+
+/// Has its top bit set if a sum has passed the limit.
+template <class T>
+[[gnu::always_inline]] inline void note_sum(const T& sum, T& passed) {
+  passed |= sum + word{lane_limit};
+}
+
+template <int Width>
+struct row_of {
+  using type [[gnu::vector_size(Width * sizeof(word))]] = word;
+};
+
+template <int Width, bool Greatest>
+[[gnu::always_inline]] inline word add_rows(const block_update& with) {
+  using row = typename row_of<Width>::type;
+  // Few enough for the first-level cache, and enough for their misses to overlap.
+  constexpr int slice = 64;
+  row* const cells = reinterpret_cast<row*>(with.cells);
+  row greatest;
+  std::memcpy(&greatest, with.greatest, sizeof greatest);
+  row passed{};
+  const auto inputs = with.inputs;
+  const auto fetch = [&](int first) {
+    const int end = with.far ? std::min(first + slice, with.count) : 0;
+    for (int j = first; j < end; ++j) __builtin_prefetch(cells + with.ids[j], 1);
+  };
+  fetch(0);
+  for (int first = 0; first < with.count; first += slice) {
+    fetch(first + slice);
+    const int count = std::min(slice, with.count - first);
+    alignas(64) std::array<word, std::size_t{slice} * Width> turned;
+    const auto turn = [&](int rows) {
+      for (std::ptrdiff_t j = 0; j < rows; ++j) {
+#pragma GCC unroll 8
+        for (int k = 0; k < Width; ++k) turned[(j * Width) + k] = inputs[k][first + j];
+      }
+    };
+    count == slice ? turn(slice) : turn(count);
+    const row* const from = reinterpret_cast<const row*>(turned.data());
+    for_each_located(with.ids + first, count, [&](std::size_t id, int j) {
+      const row old = cells[id];
+      row sum = old + from[j];
+      note_sum(sum, passed);
+      if constexpr (Greatest) sum = (sum & ~greatest) | ((old > from[j] ? old : from[j]) & greatest);
+      cells[id] = sum;
+    });
+  }
+  word any = 0;
+  for (int k = 0; k < Width; ++k) any |= passed[k] & ~with.greatest[k];
+  return any;
+}
+
+template <bool Greatest>
+[[gnu::always_inline]] inline word add_rows(const block_update& with) {
+  switch (with.width) {
+    case 2:
+      return add_rows<2, Greatest>(with);
+    case 4:
+      return add_rows<4, Greatest>(with);
+    default:
+      return add_rows<lane_table::most_in_block, Greatest>(with);
+  }
+}
+
+/// Joins `input(x, j)` of rows `first` to `end` in registers, and then into one group.
+template <class Input>
+[[gnu::always_inline]] inline word add_to_one(const block_update& with, group_id id, int first,
+                                              int end, const Input& input) {
+  word passed = 0;
+  for (int k = 0; k < with.lanes; ++k) {
+    const word* const x = with.inputs[k];
+    word& cell = with.cells[(id * with.width) + k];
+    word joined = cell;
+    if (with.greatest[k] != 0) {
+      for (int j = first; j < end; ++j) joined = std::max(joined, input(x, j));
+    } else {
+      for (int j = first; j < end; ++j) joined += input(x, j);
+      note_sum(joined, passed);
+    }
+    cell = joined;
+  }
+  return passed;
+}
+
+/// Rows of one group in a row would each wait for the store before.
+[[gnu::always_inline]] inline word add_runs(const block_update& with) {
+  word passed = 0;
+  const group_id* const ids = with.ids;
+  constexpr int stride = 16;
+  const auto all_are = [ids](group_id id, int first) {
+    group_id differs = 0;
+    SHEAF_LANES
+    for (int j = 0; j < stride; ++j) differs |= ids[first + j] ^ id;
+    return differs == 0;
+  };
+  for (int first = 0, end = 0; first < with.count; first = end) {
+    while (end + stride <= with.count && all_are(ids[first], end)) end += stride;
+    while (end < with.count && ids[end] == ids[first]) ++end;
+    passed |= add_to_one(with, ids[first], first, end, [](const word* x, int j) { return x[j]; });
+  }
+  return passed;
+}
+
+/// So would rows of very few groups. A pass for each is quicker.
+template <int Groups>
+[[gnu::always_inline]] inline word add_to_few(const block_update& with) {
+  alignas(64) per_row<word> ids;
+  std::copy_n(with.ids, with.count, ids.data());
+  word passed = 0;
+  for (int k = 0; k < with.lanes; ++k) {
+    const word* const x = with.inputs[k];
+    std::array<word, Groups> sums{};
+    for (int j = 0; j < with.count; ++j) {
+      const word value = x[j];
+      sums[0] += value;
+#pragma GCC unroll 8
+      for (word id = 1; id < Groups; ++id) sums[id] += ids[j] == id ? value : 0;
+    }
+    for (int id = 1; id < Groups; ++id) sums[0] -= sums[id];
+    for (int id = 0; id < Groups; ++id) note_sum(with.cells[(id * with.width) + k] += sums[id], passed);
+  }
+  return passed;
+}
+
+constexpr std::size_t few_groups = 4;
+
+bool has_long_runs(const located_rows& rows, isa set) {
+  if (rows.groups == 1) return true;
+  int changes = 0;
+  dispatch<code::vetted>(set, [&changes, rows]() SHEAF_ALWAYS_INLINE {
+    int counted = 0;
+    for (int j = 1; j < rows.count; ++j) counted += rows.ids[j] != rows.ids[j - 1] ? 1 : 0;
+    changes = counted;
+  });
+  return changes < rows.count / 64;
+}
+
+}  // namespace
+
+lane_inputs::lane_inputs(std::size_t lanes, isa set) {
+  inputs_.reserve(lanes);
+  while (inputs_.size() < lanes) inputs_.emplace_back(set).borrow(zero_rows.data());
+}
+
+int lane_table::add_lane(keeps what) {
+  const std::size_t place = lanes_ % most_in_block;
+  if (place == 0) blocks_.push_back({zeroed_array<std::int64_t>(account_)});
+  blocks_.back().width = std::max<std::size_t>(std::bit_ceil(place + 1), 2);
+  blocks_.back().greatest[place] = what == keeps::greatest ? ~word{} : 0;
+  return static_cast<int>(lanes_++);
+}
+
+void lane_table::cover(std::size_t groups) {
+  for (block& one : blocks_) one.cells.cover(std::max(groups, few_groups) * one.width);
+}
+
+bool lane_table::add(const located_rows& rows, const lane_inputs& inputs) {
+  const bool runs = has_long_runs(rows, set_);
+  word passed = 0;
+  for (std::size_t first = 0; first < lanes_; first += most_in_block) {
+    const block& in = blocks_[first / most_in_block];
+    block_update with{reinterpret_cast<word*>(in.cells.data()),
+                      in.width,
+                      {},
+                      static_cast<int>(std::min<std::size_t>(most_in_block, lanes_ - first)),
+                      in.greatest.data(),
+                      rows.ids,
+                      rows.count,
+                      rows.groups * in.width * sizeof(word) > cached_bytes};
+    for (int k = 0; k < most_in_block; ++k) {
+      with.inputs[k] =
+          reinterpret_cast<const word*>(k < with.lanes ? inputs[first + k] : zero_rows.data());
+    }
+    const bool only_sums = std::ranges::max(in.greatest) == 0;
+    dispatch<code::vetted>(set_, [&passed, &with, &rows, runs, only_sums]() SHEAF_ALWAYS_INLINE {
+      const block_update local = with;
+      if (runs) {
+        passed |= add_runs(local);
+      } else if (!only_sums) {
+        passed |= add_rows<true>(local);
+      } else if (rows.groups <= few_groups) {
+        passed |= rows.groups <= 2 ? add_to_few<2>(local) : add_to_few<few_groups>(local);
+      } else {
+        passed |= add_rows<false>(local);
+      }
+    });
+  }
+  return passed >> 63 != 0;
+}
+
+void lane_table::get(int lane, group_ids ids, std::int64_t* to) const {
+  const std::int64_t* const from = &at(lane, 0);
+  const std::size_t width = blocks_[lane / most_in_block].width;
+#pragma GCC unroll 4
+  for (const group_id id : ids) *to++ = from[id * width];
+}
+
+void lane_table::prefetch(group_ids ids) const {
+  for (const block& one : blocks_) prefetch_rows(one.cells, one.width, ids);
+}
+
+}  // namespace sheaf::detail

@@ -1,0 +1,150 @@
+// Reads exact sums out. Most lie in their lanes alone, and are rounded from there in vectors.
+#include <cmath>
+
+#include "exact_sums.hpp"
+
+namespace sheaf::detail {
+namespace {
+
+/// Whole numbers up to this, in magnitude, are doubles.
+constexpr std::int64_t exact_in_double = std::int64_t{1} << 53;
+
+}  // namespace
+
+exact_value exact_sums::value(group_id id) const {
+  exact_value sum;
+  int lowest = sum_planes::count;
+  for_each_term(id, [&](int plane, wide) { lowest = std::min(lowest, plane); });
+  for_each_term(id, [&](int plane, wide value) {
+    if (plane == sum_planes::infinite) {
+      sum.infinities |= (static_cast<std::uint64_t>(value) != 0 ? plus_infinity : no_infinity) |
+                        (value >> 64 != 0 ? minus_infinity : no_infinity);
+    } else {
+      const big_int magnitude = big_int(value < 0 ? -static_cast<unsigned_wide>(value) : value)
+                                << (64 * (plane - lowest));
+      value < 0 ? sum.whole -= magnitude : sum.whole += magnitude;
+    }
+  });
+  sum.exponent = sum.whole != 0 ? (64 * lowest) - bias_ : 0;
+  return sum;
+}
+
+std::optional<std::int64_t> exact_sums::small_value(group_id id) const {
+  bool simple = bias_ == 0;
+  planes_.for_each_term(id, [&simple](int, wide) { simple = false; });
+  return simple ? std::optional(lanes_.at(first_lane_, id)) : std::nullopt;
+}
+
+bool exact_sums::get_whole(group_ids ids, vec& out) const {
+  const int count = count_of(ids);
+  std::int64_t* const narrow = out.write<std::int64_t>();
+  lanes_.get(first_lane_, ids, narrow);
+  wide* broad = nullptr;
+  bool all_fit = true;
+  planes_.for_each_with_terms(ids, [&](int j) {
+    if (broad == nullptr) std::copy_n(narrow, count, broad = out.write<wide>());
+    bool simple = true;
+    planes_.for_each_term(ids[j], [&](int plane, wide term) {
+      simple = simple && plane == 0 && !__builtin_add_overflow(broad[j], term, &broad[j]);
+    });
+    if (simple) return;
+    const exact_value all = value(ids[j]);
+    const big_int magnitude = abs(all.whole) << all.exponent;
+    all_fit = all_fit && magnitude >> 127 == 0;
+    if (all_fit) broad[j] = static_cast<wide>(magnitude) * all.whole.sign();
+  });
+  broad != nullptr ? out.try_narrowing(count) : out.measure(count);
+  return all_fit;
+}
+
+/// Cut to 120 bits, the terms bound the sum closely, and both bounds nearly always round alike.
+std::optional<double> exact_sums::round_leading_terms(group_id id, wide divisor) const {
+  int count = 0;
+  int top = 0;
+  int last_plane = 0;
+  wide last = 0;
+  for_each_term(id, [&](int plane, wide term) {
+    count += plane == sum_planes::infinite ? 128 : 1;
+    top = std::max(top, (64 * plane) + binary_digits_of(term < 0 ? ~term : term));
+    last_plane = plane;
+    last = term;
+  });
+  if (count <= 1) return rounded_ratio(last, divisor, (64 * last_plane) - bias_);
+  if (count >= 128) return std::nullopt;
+
+  const int unit = top - 120;
+  wide least = 0;
+  int cut = 0;
+  for_each_term(id, [&](int plane, wide term) {
+    const int dropped = unit - (64 * plane);
+    least += dropped > 0 ? term >> std::min(dropped, 127) : term << -dropped;
+    cut += dropped > 0 && (term << std::max(128 - dropped, 0)) != 0 ? 1 : 0;
+  });
+  const double low = rounded_ratio(least, divisor, unit - bias_);
+  const double high = cut > 0 ? rounded_ratio(least + cut, divisor, unit - bias_) : low;
+  return low == high && (low != 0 || cut == 0) ? std::optional(low) : std::nullopt;
+}
+
+double exact_sums::rounded(group_id id, std::int64_t divisor, int scale) const {
+  if (scale <= 18) {
+    if (const std::optional<double> quick = round_leading_terms(id, divisor * power_of_ten(scale)))
+      return *quick;
+  }
+  const exact_value sum = value(id);
+  if (sum.infinities != no_infinity) return value_of_infinities<double>(sum.infinities);
+  return rounded_ratio(sum.whole, big_int(divisor) * big_int(power_of_ten(scale)), sum.exponent);
+}
+
+void exact_sums::get_rounded(group_ids ids, const std::int64_t* divisors, int scale,
+                             vec& out) const {
+  const int count = count_of(ids);
+  double* const to = out.write<double>();
+  const auto divisor = [divisors](int j) {
+    return divisors != nullptr ? std::max<std::int64_t>(divisors[j], 1) : 1;
+  };
+  const auto by_terms = [&](int j) { to[j] = rounded(ids[j], divisor(j), scale); };
+  if (scale > 0) {
+    for (int j = 0; j < count; ++j) by_terms(j);
+    return;
+  }
+  per_row<std::int64_t> low;
+  per_row<std::int64_t> high;
+  lanes_.get(first_lane_, ids, low.data());
+  if (limbs_ > 1) {
+    lanes_.get(first_lane_ + 1, ids, high.data());
+  } else {
+    std::fill_n(high.begin(), count, 0);
+  }
+
+  // One operation on exact doubles rounds once: an addition of limbs, or a division.
+  per_row<std::uint8_t> done;
+  out.compute([&, count, to, divisors, unit = std::ldexp(1.0, unit_), whole = limbs_ == 1] {
+    const auto is_exact = [](std::int64_t x) {
+      return static_cast<std::uint64_t>(x) + exact_in_double <= 2 * exact_in_double;
+    };
+    if (divisors == nullptr) {
+      for (int j = 0; j < count; ++j) {
+        const std::int64_t upper = high[j] + (low[j] >> lane_input_bits);
+        const std::int64_t lower = low[j] & ((std::int64_t{1} << lane_input_bits) - 1);
+        to[j] = ((static_cast<double>(upper) * 0x1p51) + static_cast<double>(lower)) * unit;
+        done[j] = is_exact(upper) ? 1 : 0;
+      }
+    } else if (whole) {
+      for (int j = 0; j < count; ++j) {
+        to[j] = static_cast<double>(low[j]) / static_cast<double>(divisors[j]);
+        done[j] = static_cast<std::uint8_t>(is_exact(low[j]) & is_exact(divisors[j]));
+      }
+    } else {
+      std::fill_n(done.begin(), count, 0);
+    }
+  });
+  planes_.for_each_with_terms(ids, [&](int j) {
+    by_terms(j);
+    done[j] = 1;
+  });
+  for_each_flagged<0>(done.data(), count, [&](int j) {
+    to[j] = rounded_ratio((wide{high[j]} << lane_input_bits) + low[j], divisor(j), unit_);
+  });
+}
+
+}  // namespace sheaf::detail
