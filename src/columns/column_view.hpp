@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 
+#include "read_ahead.hpp"
 #include "vec.hpp"
 
 namespace sheaf::detail {
@@ -58,8 +59,8 @@ class column_view {
   /// Throws std::invalid_argument if those rows are malformed. `spare` is for a dictionary's use.
   void load(const row_set& rows, vec& out, vec& spare) const;
 
- /// Asks for the memory of consecutive rows that are soon to be loaded.
-  void prefetch(std::int64_t first, int count) const;
+ /// Names the memory of a vector of consecutive rows, if there are so many.
+  void announce(std::int64_t first, read_ahead& to) const;
 
  private:
   void attach(const ArrowArray& array, std::int64_t skipped, std::int64_t rows);

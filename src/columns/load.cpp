@@ -60,6 +60,12 @@ alignas(64) constexpr auto text_masks = [] {
   return masks;
 }();
 
+/// Keeps up to 8 bytes. Each shift is in two, because one can't be by 64.
+[[gnu::always_inline]] inline std::uint64_t low_bytes(std::uint64_t word, std::uint64_t bytes) {
+  const std::uint64_t half = 4 * bytes;
+  return word ^ (word >> half >> half << half << half);
+}
+
 /// Makes a text of the first `size` of 16 bytes.
 [[gnu::always_inline]] inline void cut_text(text_words bytes, std::size_t size, text& to) {
   const auto& [kept, mark] = text_masks[size];
@@ -226,6 +232,25 @@ void column_view::load_by_offsets(Row row, int count, vec& out) const {
 template <class Row>
 void column_view::load_views(Row row, int count, vec& out) const {
   text* const to = out.write<text>();
+  std::uint64_t longest = 0;
+  out.compute([=, &longest, from = values_] {
+    std::uint64_t most = 0;
+    SHEAF_INDEPENDENT
+    for (int j = 0; j < count; ++j) {
+      const auto low = read<std::uint64_t>(from, row(j) * 16);
+      const auto high = read<std::uint64_t>(from, (row(j) * 16) + 8);
+      const std::uint64_t size = low & UINT32_MAX;
+      most = std::max(most, size);
+      const std::uint64_t in_first = std::min<std::uint64_t>(size, 8);
+      to[j].low = low_bytes((low >> 32) | (high << 32), in_first);
+      to[j].high = low_bytes(high >> 32, (size - in_first) & 7) | (size << 56);
+    }
+    longest = most;
+  });
+  if (longest <= 12) {
+    out.clear_nulls(held_as::text, count);
+    return;
+  }
   for (int j = 0; j < count; ++j) {
     const auto view = out.is_valid(j) ? read<text>(values_, row(j) * 16) : text{};
     const auto size = static_cast<std::uint32_t>(view.low);
@@ -360,8 +385,25 @@ void column_view::load(const row_set& rows, vec& out, vec& spare) const {
   if (rows.dense > 0) out.fill_holes(field_->type().held(), rows.dense, rows.holes, rows.picked);
 }
 
-void column_view::prefetch(std::int64_t first, int count) const {
-  (void)first; (void)count;
+void column_view::announce(std::int64_t first, read_ahead& to) const {
+  if (first < vector_rows || first + vector_rows > length_) return;
+  const std::int64_t row = offset_ + first;
+  const auto add_values = [&](std::ptrdiff_t stride) {
+    to.add(reinterpret_cast<std::uintptr_t>(values_ + (row * stride)), vector_rows * stride);
+  };
+  const auto add_strings = [&]<class Offset>(Offset) {
+    add_values(sizeof(Offset));
+    // The next offsets aren't in the cache yet, so the last vector's say how much is to come.
+    const std::int64_t begin = read<Offset>(values_, row * std::ptrdiff_t{sizeof(Offset)});
+    const std::int64_t before =
+        read<Offset>(values_, (row - vector_rows) * std::ptrdiff_t{sizeof(Offset)});
+    if (begin > before && before >= 0 && begin - before <= std::int64_t{64} * vector_rows)
+      to.add(reinterpret_cast<std::uintptr_t>(heaps_[0]) + begin, begin - before);
+  };
+  if (field_->form == layout::fixed && stride_ > 0 && stride_ <= 16) add_values(stride_);
+  if (field_->form == layout::views) add_values(16);
+  if (field_->form == layout::offsets) add_strings(std::int32_t{});
+  if (field_->form == layout::large_offsets) add_strings(std::int64_t{});
 }
 
 }  // namespace sheaf::detail

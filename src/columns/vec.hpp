@@ -25,19 +25,24 @@ using row_number = std::uint16_t;
 
 inline constexpr per_row<std::int64_t> zero_rows{};
 
+/// Runs a loop with the best vector instructions.
+template <class Loop>
+void vectorised(isa set, const Loop& loop) {
+  dispatch<code::vetted>(set, [&loop]() SHEAF_ALWAYS_INLINE {
+    const Loop local = loop;  // What a copy has captured can't alias what it writes.
+    local();
+  });
+}
+
 /// All exact types are whole numbers. They are `narrow` while the rows at hand fit 64 bits,
 /// whatever the type, and only else `broad`. A null row holds 0, or the empty text.
 class vec {
  public:
   explicit vec(isa instructions) : set(instructions) {}
 
-  /// Runs a loop with the best vector instructions.
   template <class Loop>
   void compute(const Loop& loop) const {
-    dispatch<code::vetted>(set, [&loop]() SHEAF_ALWAYS_INLINE {
-      const Loop local = loop;  // What a copy has captured can't alias what it writes.
-      local();
-    });
+    vectorised(set, loop);
   }
 
   template <class T>

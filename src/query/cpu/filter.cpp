@@ -11,13 +11,19 @@ row_filter::row_filter(const plan& of, isa set) : plan_(of), picked_(set) {
   for (const filter_plan& one : of.filters) stages_.emplace_back(one.steps, set);
 }
 
-row_set row_filter::apply(const batch& from, row_set rows, vec& spare) {
+row_set row_filter::apply(const batch& from, row_set rows, vec& spare, read_ahead& ahead) {
   const int all = rows.count;
+  const auto are_many = [&] { return rows.count > all / 10; };
+  const auto load = [&](int place, vec& out) { from.columns[place].load(rows, out, spare); };
+  mostly_read_ = 0;
   for (std::size_t k = 0; k < stages_.size() && rows.count > 0; ++k) {
-    stages_[k].run(rows.count,
-                   [&](int place, vec& out) { from.columns[place].load(rows, out, spare); });
+    if (are_many()) mostly_read_ = plan_.filters[k].columns_so_far;
+    stages_[k].run(rows.count, load);
+    ahead.advance(4);
     rows = keep(rows, all, stages_[k][plan_.filters[k].keep]);
+    ahead.advance(4);
   }
+  if (are_many()) mostly_read_ = static_cast<int>(from.columns.size());
   return rows;
 }
 

@@ -27,8 +27,15 @@ struct worker {
 
   void take(const batch& from, std::int64_t first) {
     const auto all = static_cast<int>(std::min<std::int64_t>(vector_rows, from.rows - first));
-    const row_set kept = filter.apply(from, {first, all}, spare);
-    if (kept.count == 0) return;
+    read_ahead& ahead = room.keys.ahead;
+    ahead.clear();
+    for (int k = 0; k < filter.mostly_read(); ++k) from.columns[k].announce(first + all, ahead);
+    const row_set kept = filter.apply(from, {first, all}, spare, ahead);
+    if (kept.count > 0) add(from, kept);
+    ahead.advance(read_ahead::turns);
+  }
+
+  void add(const batch& from, const row_set& kept) {
     rows.run(kept.count, [&](int place, vec& out) { from.columns[place].load(kept, out, spare); });
     if (routes) {
       routes->add(carried, kept.count, room.keys);

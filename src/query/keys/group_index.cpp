@@ -74,7 +74,7 @@ void group_index::locate(std::span<const vec* const> values, int count, group_id
   }
   choose_index();
   stored_.cover((size_ + count + 1) * layout_.width());
-  if (map_) find_direct(map_->data(), room.packed(1), count, ids);
+  if (map_) find_direct(map_->data(), room, count, ids);
   if (slots_) find_hashed(*slots_, room.words, room.packed(1), count, ids);
 }
 
@@ -135,13 +135,21 @@ void group_index::drop_index() {
   slots_.reset();
 }
 
-void group_index::find_direct(group_id* map, const std::uint64_t* packed, int count,
-                              group_id* ids) {
+void group_index::find_direct(group_id* map, key_room& room, int count, group_id* ids) {
+  if (layout_.bits() == 0 && size_ == 1) {
+    std::fill_n(ids, count, 0);
+    return;
+  }
+  const std::uint64_t* const packed = room.packed(1);
   const int prefetched = size_ * sizeof(group_id) > cached_bytes / 4 ? count : 0;
   for (int j = 0; j < prefetched; ++j) __builtin_prefetch(map + packed[j]);
   std::uint32_t any = 0;
+  for (std::ptrdiff_t first = 0; first < count; first += read_ahead::slice) {
+    room.ahead.advance();
+    const std::ptrdiff_t end = std::min<std::ptrdiff_t>(first + read_ahead::slice, count);
 #pragma GCC unroll 8
-  for (int j = 0; j < count; ++j) any |= ids[j] = map[packed[j]] - 1;
+    for (std::ptrdiff_t j = first; j < end; ++j) any |= ids[j] = map[packed[j]] - 1;
+  }
   if (any >> 31 == 0) return;
 
   per_row<std::uint8_t> fresh;

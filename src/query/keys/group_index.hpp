@@ -6,6 +6,7 @@
 
 #include <optional>
 
+#include "../../columns/read_ahead.hpp"
 #include "../wire.hpp"
 #include "key_layout.hpp"
 
@@ -19,6 +20,7 @@ class key_room {
   /// For so many columns of packed words.
   std::uint64_t* packed(std::size_t width);
 
+  read_ahead ahead;
   key_words words;
   /// One for each key.
   std::vector<vec> values;
@@ -55,7 +57,7 @@ class group_index {
  private:
   void widen_layout(const key_words& words, int count);
   void choose_index();
-  void find_direct(group_id* map, const std::uint64_t* packed, int count, group_id* ids);
+  void find_direct(group_id* map, key_room& room, int count, group_id* ids);
   void find_hashed(hash_slots& slots, const key_words& words, const std::uint64_t* packed,
                    int count, group_id* ids);
 

@@ -142,7 +142,7 @@ void key_layout::cut_into_pieces() {
 
 bool key_layout::pack(const key_words& rows, int count, std::uint64_t* packed) const {
   std::uint64_t outside = 0;
-  rows[0].compute([&, count, packed] {
+  rows[0].compute([&, count, packed]() SHEAF_ALWAYS_INLINE {
     for (std::size_t k = 0; k < width(); ++k) std::fill_n(packed + (k * vector_rows), count, 0);
     for (std::size_t place = 0; place < windows_.size(); ++place) {
       const std::uint64_t base = windows_[place].base;

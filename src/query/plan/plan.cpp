@@ -182,6 +182,7 @@ plan::plan(query question, const std::function<data_type(const std::string&)>& t
       filter_plan& filter = filters.emplace_back();
       lowering condition = reading_columns(filter.steps);
       filter.keep = lower_all_of(stage, condition);
+      filter.columns_so_far = static_cast<int>(columns.size());
     }
   }
 

@@ -46,6 +46,8 @@ struct aggregate_plan {
 struct filter_plan {
   program steps;
   int keep = no_step;
+  /// It and those before it read the plan's first so many columns.
+  int columns_so_far = 0;
 };
 
 struct plan {

@@ -25,8 +25,8 @@ group_table::group_table(const plan& of, const table_context& context)
   lanes_.cover(size());
 }
 
-void group_table::add_lanes(const located_rows& rows, const lane_inputs& inputs) {
-  if (!lanes_.add(rows, inputs)) return;
+void group_table::add_lanes(const located_rows& rows, table_room& room) {
+  if (!lanes_.add(rows, room.inputs, room.keys.ahead)) return;
   for (const group_id id : rows.span()) {
     if (lanes_.at(rows_lane, id) >= lane_limit)
       reject<std::overflow_error>("a group has more than 2^62 rows");
@@ -48,7 +48,7 @@ void group_table::add(std::span<const vec* const> values, int count, table_room&
     cells_[k]->add(rows, *values[cell.a], cell.b != no_step ? values[cell.b] : nullptr,
                    room.inputs);
   }
-  add_lanes(rows, room.inputs);
+  add_lanes(rows, room);
 }
 
 void group_table::absorb(const group_table& other, group_ids from, table_room& room) {
@@ -62,7 +62,7 @@ void group_table::absorb(const group_table& other, group_ids from, table_room& r
   other.lanes_.get(rows_lane, from, room.inputs.write(rows_lane));
   for (std::size_t k = 0; k < cells_.size(); ++k)
     cells_[k]->absorb(rows, *other.cells_[k], from, room.inputs);
-  add_lanes(rows, room.inputs);
+  add_lanes(rows, room);
 }
 
 void group_table::absorb(const group_table& other) {

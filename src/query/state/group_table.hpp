@@ -13,6 +13,7 @@ struct table_room {
 
   key_room keys;
   lane_inputs inputs;
+  
 };
 
 class group_table {
@@ -47,7 +48,7 @@ class group_table {
   const Cells& cells(int place) const {
     return static_cast<const Cells&>(*cells_[place]);
   }
-  void add_lanes(const located_rows& rows, const lane_inputs& inputs);
+  void add_lanes(const located_rows& rows, table_room& room);
   void count_values(const aggregate_plan& aggregate, group_ids ids, std::int64_t* counts) const;
   double second_moment(const aggregate_plan& aggregate, group_id id, std::int64_t count) const;
   std::optional<double> small_second_moment(const aggregate_plan& aggregate, group_id id,

@@ -16,6 +16,7 @@ struct block_update {
   const group_id* ids;
   int count;
   bool far;
+  read_ahead* ahead;
 };
 
 /// Has its top bit set if a sum has passed the limit.
@@ -33,7 +34,7 @@ template <int Width, bool Greatest>
 [[gnu::always_inline]] inline word add_rows(const block_update& with) {
   using row = typename row_of<Width>::type;
   // Few enough for the first-level cache, and enough for their misses to overlap.
-  constexpr int slice = 64;
+  constexpr int slice = read_ahead::slice;
   row* const cells = reinterpret_cast<row*>(with.cells);
   row greatest;
   std::memcpy(&greatest, with.greatest, sizeof greatest);
@@ -46,6 +47,7 @@ template <int Width, bool Greatest>
   fetch(0);
   for (int first = 0; first < with.count; first += slice) {
     fetch(first + slice);
+    with.ahead->advance();
     const int count = std::min(slice, with.count - first);
     alignas(64) std::array<word, std::size_t{slice} * Width> turned;
     const auto turn = [&](int rows) {
@@ -81,19 +83,17 @@ template <bool Greatest>
   }
 }
 
-/// Joins `input(x, j)` of rows `first` to `end` in registers, and then into one group.
-template <class Input>
-[[gnu::always_inline]] inline word add_to_one(const block_update& with, group_id id, int first,
-                                              int end, const Input& input) {
+/// Joins rows `first` to `end` in registers, and then into one group.
+[[gnu::always_inline]] inline word add_to_one(const block_update& with, group_id id, int first, int end) {
   word passed = 0;
   for (int k = 0; k < with.lanes; ++k) {
     const word* const x = with.inputs[k];
     word& cell = with.cells[(id * with.width) + k];
     word joined = cell;
     if (with.greatest[k] != 0) {
-      for (int j = first; j < end; ++j) joined = std::max(joined, input(x, j));
+      for (int j = first; j < end; ++j) joined = std::max(joined, x[j]);
     } else {
-      for (int j = first; j < end; ++j) joined += input(x, j);
+      for (int j = first; j < end; ++j) joined += x[j];
       note_sum(joined, passed);
     }
     cell = joined;
@@ -113,9 +113,11 @@ template <class Input>
     return differs == 0;
   };
   for (int first = 0, end = 0; first < with.count; first = end) {
-    while (end + stride <= with.count && all_are(ids[first], end)) end += stride;
+    for (; end + stride <= with.count && all_are(ids[first], end); end += stride) {
+      if (end % read_ahead::slice < stride) with.ahead->advance();
+    }
     while (end < with.count && ids[end] == ids[first]) ++end;
-    passed |= add_to_one(with, ids[first], first, end, [](const word* x, int j) { return x[j]; });
+    passed |= add_to_one(with, ids[first], first, end);
   }
   return passed;
 }
@@ -129,11 +131,12 @@ template <int Groups>
   for (int k = 0; k < with.lanes; ++k) {
     const word* const x = with.inputs[k];
     std::array<word, Groups> sums{};
-    for (int j = 0; j < with.count; ++j) {
-      const word value = x[j];
+    with.ahead->advance((read_ahead::turns / 2 / with.lanes) + 1);
+    for (int j = 0, count = with.count; j < count; ++j) {
+ const word value = x[j];
       sums[0] += value;
 #pragma GCC unroll 8
-      for (word id = 1; id < Groups; ++id) sums[id] += ids[j] == id ? value : 0;
+      for (word id = 1; id < Groups; ++id) sums[id] += value & -word{ids[j] == id};
     }
     for (int id = 1; id < Groups; ++id) sums[0] -= sums[id];
     for (int id = 0; id < Groups; ++id) note_sum(with.cells[(id * with.width) + k] += sums[id], passed);
@@ -173,7 +176,7 @@ void lane_table::cover(std::size_t groups) {
   for (block& one : blocks_) one.cells.cover(std::max(groups, few_groups) * one.width);
 }
 
-bool lane_table::add(const located_rows& rows, const lane_inputs& inputs) {
+bool lane_table::add(const located_rows& rows, const lane_inputs& inputs, read_ahead& ahead) {
   const bool runs = has_long_runs(rows, set_);
   word passed = 0;
   for (std::size_t first = 0; first < lanes_; first += most_in_block) {
@@ -185,7 +188,8 @@ bool lane_table::add(const located_rows& rows, const lane_inputs& inputs) {
                       in.greatest.data(),
                       rows.ids,
                       rows.count,
-                      rows.groups * in.width * sizeof(word) > cached_bytes};
+                      rows.groups * in.width * sizeof(word) > cached_bytes,
+ &ahead};
     for (int k = 0; k < most_in_block; ++k) {
       with.inputs[k] =
           reinterpret_cast<const word*>(k < with.lanes ? inputs[first + k] : zero_rows.data());

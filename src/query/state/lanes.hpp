@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "../../columns/read_ahead.hpp"
 #include "located_rows.hpp"
 
 namespace sheaf::detail {
@@ -46,7 +47,7 @@ class lane_table {
 
   /// Returns whether some sum has passed `lane_limit`, which the caller must mend. Inputs may be as
   /// large as lanes are if no two rows share a group.
-  bool add(const located_rows& rows, const lane_inputs& inputs);
+  bool add(const located_rows& rows, const lane_inputs& inputs, read_ahead& ahead);
 
   std::int64_t& at(int lane, group_id id) const {
     const block& in = blocks_[lane / most_in_block];
