@@ -1,5 +1,9 @@
 #include "vec.hpp"
 
+#include <sheaf/cpu/feed.hpp>
+
+#include <cstring>
+
 namespace sheaf::detail {
 namespace {
 
@@ -15,6 +19,9 @@ void gather(const void* from, std::span<const row_number> rows, void* into) {
   auto* to = static_cast<raw_value<Bytes>*>(into);
 #pragma GCC unroll 4
   for (const row_number row : rows) *to++ = x[row];
+  // As many again are likely to follow, and another core may have read that memory last.
+  for (std::size_t at = 0; at < rows.size() * Bytes && rows.size() <= vector_rows / 4; at += 64)
+    prefetch(reinterpret_cast<std::uintptr_t>(to) + at);
 }
 
 }  // namespace

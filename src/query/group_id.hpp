@@ -45,12 +45,16 @@ void for_each_vector(std::size_t groups, const Visit& visit) {
 
 inline int count_of(group_ids ids) { return static_cast<int>(ids.size()); }
 
-/// Starts to fetch some groups' rows of `width` values, if the array is too large to be cached.
-template <class T>
-void prefetch_rows(const zeroed_array<T>& rows, std::size_t width, group_ids ids) {
-  // Consecutive groups need no help.
-  if (rows.capacity() * sizeof(T) <= cached_bytes || ids.back() - ids.front() < ids.size()) return;
-  for (const group_id id : ids) __builtin_prefetch(rows.data() + (id * width));
+/// Calls `work(j)` for each j, and asks for the memory at `place(j)` a little before. A processor
+/// drops the prefetches that it has no room for, so they can't all go first.
+template <class Place, class Work>
+[[gnu::always_inline]] inline void with_prefetch(int count, const Place& place, const Work& work) {
+  constexpr int distance = 32;
+  for (int j = 0; j < std::min(distance, count); ++j) __builtin_prefetch(place(j), 1);
+  for (int j = 0; j < count; ++j) {
+    __builtin_prefetch(place(std::min(j + distance, count - 1)), 1);
+    work(j);
+  }
 }
 
 }  // namespace sheaf::detail

@@ -3,10 +3,10 @@
 #include <sheaf/query/query.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <new>
 
-#include "../columns/pages.hpp"
 #include "../columns/reject.hpp"
 
 namespace sheaf::detail {
@@ -32,27 +32,44 @@ void budget::take(std::size_t bytes) {
 zeroed_bytes::~zeroed_bytes() {
   if (size_ == 0) return;
   account_->give_back(size_);
-  size_ >= least_mapped ? unmap_pages(data_, size_) : operator delete(data_, line);
+  release();
+}
+
+void zeroed_bytes::release() {
+  if (size_ >= huge_page) {
+    unmap_pages(data_, size_);
+  } else if (sliced_) {
+    account_->slices.give_back(data_, size_);
+  } else {
+    operator delete(data_, line);
+  }
 }
 
 void zeroed_bytes::grow(std::size_t bytes) {
-  bytes = std::max(bytes, size_ + (size_ < least_mapped ? size_ : size_ / 4));
-  if (bytes >= least_mapped) bytes = in_huge_pages(bytes);
+  bytes = std::max(bytes, size_ + (size_ < huge_page ? size_ : size_ / 4));
+  // A small query shouldn't pay for a huge page.
+  const bool sliced = bytes >= page_slices::least && account_->used() + bytes >= huge_page / 2;
+  if (sliced) bytes = bytes > huge_page / 2 ? in_huge_pages(bytes) : std::bit_ceil(bytes);
   account_->take(bytes - size_);
   try {
-    if (size_ >= least_mapped) {
+    if (size_ >= huge_page) {
       data_ = grow_pages(data_, size_, bytes);
     } else {
-      void* const made = bytes >= least_mapped ? map_pages(bytes)
-                                               : std::memset(operator new(bytes, line), 0, bytes);
+      void* made = bytes >= huge_page ? map_pages(bytes) : nullptr;
+      if (made == nullptr) {
+        made = sliced ? account_->slices.take(bytes)
+                      : std::memset(operator new(bytes, line), 0, bytes);
+      }
       if (size_ > 0) std::memcpy(made, data_, size_);
-      operator delete(std::exchange(data_, made), line);
+      release();
+      data_ = made;
     }
   } catch (const std::bad_alloc&) {
     account_->give_back(bytes - size_);
     throw;
   }
   size_ = bytes;
+  sliced_ = sliced;
 }
 
 }  // namespace sheaf::detail

@@ -7,6 +7,8 @@
 #include <memory>
 #include <utility>
 
+#include "../columns/pages.hpp"
+
 namespace sheaf::detail {
 
 class budget {
@@ -15,6 +17,9 @@ class budget {
   /// Throws memory_limit_error.
   void take(std::size_t bytes);
   void give_back(std::size_t bytes) { used_ -= static_cast<std::int64_t>(bytes); }
+  std::size_t used() const { return used_; }
+
+  page_slices slices;
 
  private:
   std::int64_t limit_;
@@ -39,7 +44,9 @@ class zeroed_bytes {
   void grow(std::size_t bytes);
 
  private:
+  void release();
   void swap(zeroed_bytes& other) noexcept {
+    std::swap(sliced_, other.sliced_);
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
     std::swap(account_, other.account_);
@@ -48,6 +55,7 @@ class zeroed_bytes {
   budget* account_;
   void* data_ = nullptr;
   std::size_t size_ = 0;
+  bool sliced_ = false;
 };
 
 template <class T>

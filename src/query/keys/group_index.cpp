@@ -14,18 +14,16 @@ struct packed_keys {
     return differs == 0;
   }
   void compare(group_ids ids, std::uint8_t* differ) const {
-    prefetch_rows(*stored, width, ids);
     const auto each = [ids, differ](const packed_keys keys) {
 #pragma GCC unroll 4
       for (int j = 0; j < count_of(ids); ++j) differ[j] = keys.equals(j, ids[j]) ? 0 : 1;
     };
-    width == 1 ? each({stored, known, rows, 1}) : each(*this);
+    width == 1 ? each({known, rows, 1}) : each(*this);
   }
   void store(int row, group_id id) const {
     for (std::size_t k = 0; k < width; ++k) known[(id * width) + k] = rows[(k * vector_rows) + row];
   }
 
-  const zeroed_array<std::uint64_t>* stored;
   std::uint64_t* known;
   const std::uint64_t* rows;
   std::size_t width;
@@ -99,7 +97,7 @@ void group_index::widen_layout(const key_words& words, int count) {
   std::uint64_t* const to = width != layout_.width() ? other.data() : stored_.data();
   for_each_vector(size_, [&](group_ids ids) {
     words_of(ids, room);
-    const packed_keys packed{nullptr, to, room.packed(width), width};
+    const packed_keys packed{to, room.packed(width), width};
     wider.pack(room.words, count_of(ids), room.packed(width));
     for (int j = 0; j < count_of(ids); ++j) packed.store(j, ids[j]);
   });
@@ -141,8 +139,6 @@ void group_index::find_direct(group_id* map, key_room& room, int count, group_id
     return;
   }
   const std::uint64_t* const packed = room.packed(1);
-  const int prefetched = size_ * sizeof(group_id) > cached_bytes / 4 ? count : 0;
-  for (int j = 0; j < prefetched; ++j) __builtin_prefetch(map + packed[j]);
   std::uint32_t any = 0;
   for (std::ptrdiff_t first = 0; first < count; first += read_ahead::slice) {
     room.ahead.advance();
@@ -175,7 +171,7 @@ void group_index::find_hashed(hash_slots& slots, const key_words& words,
   per_row<std::uint32_t> hashes;
   words.hash(count, slots_salt, hashes.data());
   slots.find_or_add(std::span(hashes).first(count), ids,
-                    packed_keys{&stored_, stored_.data(), packed, layout_.width()});
+                    packed_keys{stored_.data(), packed, layout_.width()});
   size_ = slots.size();
 }
 

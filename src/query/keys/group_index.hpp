@@ -42,7 +42,7 @@ class group_index {
 
   /// Finds or adds the group of each row.
   void locate(std::span<const vec* const> values, int count, group_id* ids, key_room& room);
-  void prefetch(group_ids ids) const { prefetch_rows(stored_, layout_.width(), ids); }
+  
   /// Fills `room.words`.
   void words_of(group_ids ids, key_room& room) const;
   /// Fills `room.values` too.

@@ -13,11 +13,13 @@ void hash_slots::guess_first_slots(std::span<const std::uint32_t> hashes, group_
 
 void hash_slots::add_distinct(std::span<const std::uint32_t> hashes) {
   reserve(used_ + hashes.size());
-  for (const std::uint32_t hash : hashes) __builtin_prefetch(&slots_[hash >> shift_], 1);
-  for (const std::uint32_t hash : hashes) {
-    probe(
-        slots_.data(), shift_, used_, hash, [](group_id) { return false; }, [](group_id) {});
-  }
+  with_prefetch(
+      static_cast<int>(hashes.size()), [&](int j) { return &slots_[hashes[j] >> shift_]; },
+      [&](int j) {
+        probe(
+            slots_.data(), shift_, used_, hashes[j], [](group_id) { return false; },
+            [](group_id) {});
+      });
 }
 
 void hash_slots::reserve(std::size_t keys) {

@@ -22,7 +22,6 @@ class hash_slots {
     if (mostly_found_ && size_ <= sparse_slots) {
       guess_first_slots(hashes, ids);
     } else {
-      for (const std::uint32_t hash : hashes) __builtin_prefetch(&slots_[hash >> shift_], 1);
       probe_all(hashes, ids, keys);
     }
     const std::size_t added = used_ - used_before;
@@ -69,11 +68,13 @@ class hash_slots {
     std::uint64_t* const slots = slots_.data();
     const int shift = shift_;
     std::size_t used = used_;
-    for (int j = 0; j < std::ssize(hashes); ++j) {
-      ids[j] = probe(
-          slots, shift, used, hashes[j], [](group_id) { return true; },
-          [&](group_id id) { keys.store(j, id); });
-    }
+    with_prefetch(
+        static_cast<int>(hashes.size()), [=](int j) { return slots + (hashes[j] >> shift); },
+        [&](int j) {
+          ids[j] = probe(
+              slots, shift, used, hashes[j], [](group_id) { return true; },
+              [&](group_id id) { keys.store(j, id); });
+        });
     used_ = used;
   }
 

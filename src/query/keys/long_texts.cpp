@@ -26,9 +26,11 @@ void long_texts::number(const text* values, std::span<const row_number> rows,
   struct keys {
     bool equals(int k, group_id id) const { return self->known_[id] == values[rows[k]]; }
     void compare(group_ids ids, std::uint8_t* differ) const {
-      prefetch_rows(self->known_, 1, ids);
-      for (const group_id id : ids) __builtin_prefetch(self->known_[id].view().data());
-      for (int k = 0; k < count_of(ids); ++k) differ[k] = equals(k, ids[k]) ? 0 : 1;
+      per_row<text> guesses;
+      std::ranges::transform(ids, guesses.begin(), [this](group_id id) { return self->known_[id]; });
+      with_prefetch(
+          count_of(ids), [&](int k) { return guesses[k].view().data(); },
+          [&](int k) { differ[k] = guesses[k] == values[rows[k]] ? 0 : 1; });
     }
     void store(int k, group_id id) const { self->known_[id] = self->keep(values[rows[k]].view()); }
 

@@ -104,8 +104,9 @@ void exact_sums::add_whole(const located_rows& rows, const vec& values, lane_inp
     inputs.borrow(first_lane_, values.narrow());
     return;
   }
-  for (int j = 0; j < rows.count; ++j) planes_.prefetch(0, rows.ids[j]);
-  for (int j = 0; j < rows.count; ++j) planes_.add(0, rows.ids[j], values.whole_at(j));
+  with_prefetch(
+      rows.count, [&](int j) { return planes_.place(0, rows.ids[j]); },
+      [&](int j) { planes_.add(0, rows.ids[j], values.whole_at(j)); });
 }
 
 void exact_sums::add_real(const located_rows& rows, const vec& values, lane_inputs& inputs) {
@@ -215,10 +216,14 @@ void exact_sums::add_to_planes(const located_rows& rows, const double* values, c
     not_finite = any;
   });
   const group_id* const ids = rows.ids;
-  const int prefetched = rows.groups * sizeof(wide) > cached_bytes / 16 ? count : 0;
-  for (int j = 0; j < prefetched; ++j) planes_.prefetch(planes[j], ids[j]);
-  for (int j = 0; j < count; ++j)
+  const auto add_term = [&](int j) {
     planes_.add(static_cast<int>(planes[j]), ids[j], (wide{highs[j]} << 64) | lows[j]);
+  };
+  if (rows.groups * sizeof(wide) > cached_bytes / 16) {
+    with_prefetch(count, [&](int j) { return planes_.place(planes[j], ids[j]); }, add_term);
+  } else {
+    for (int j = 0; j < count; ++j) add_term(j);
+  }
   for (int j = 0; j < count && not_finite != 0; ++j) {
     const double_parts parts(values[j]);
     if (!parts.finite()) planes_.add(sum_planes::infinite, ids[j], counted(parts.kind()));

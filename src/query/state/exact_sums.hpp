@@ -59,15 +59,15 @@ class exact_sums final : public cell_column {
   void move_to_planes(group_id id, std::int64_t least);
 
   unsigned position_of(int limb) const { return unit_ + (limb * lane_input_bits) + bias_; }
-  /// Calls `visit(plane, value)` for a group's terms that aren't 0.
+  /// Calls `visit(plane, value)` for a group's terms, as the planes do.
   template <class Visit>
-  [[gnu::always_inline]] void for_each_term(group_id id, const Visit& visit) const {
+  [[gnu::always_inline]] void for_each_term(group_id id, const Visit& visit, int depth = sum_planes::count) const {
     for (int limb = 0; limb < limbs_; ++limb) {
       const unsigned position = position_of(limb);
       const wide held = lanes_.at(first_lane_ + limb, id);
       if (held != 0) visit(static_cast<int>(position / 64), held << (position % 64));
     }
-    planes_.for_each_term(id, visit);
+    planes_.for_each_term(id, visit, depth);
   }
   std::optional<double> round_leading_terms(group_id id, wide divisor) const;
   double rounded(group_id id, std::int64_t divisor, int scale) const;

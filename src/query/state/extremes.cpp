@@ -58,10 +58,13 @@ void extremes::add_beside_lanes(const located_rows& rows, const vec& values) {
     return;
   }
   unsigned_wide* const best = broad_scores_.cover(rows.groups);
-  prefetch_rows(broad_scores_, 1, rows.span());
-  for_each_located(rows.ids, rows.count, [&, mask = broad_flip()](std::size_t id, int j) {
-    if (values.is_valid(j)) best[id] = std::max(best[id], values.whole_at(j) ^ mask);
-  });
+  
+  with_prefetch(
+      rows.count, [&](int j) { return best + rows.ids[j]; },
+      [&, mask = broad_flip()](int j) {
+        unsigned_wide& cell = best[rows.ids[j]];
+        if (values.is_valid(j)) cell = std::max(cell, values.whole_at(j) ^ mask);
+      });
 }
 
 void extremes::add(const located_rows& rows, const vec& a, const vec* /*b*/, lane_inputs& inputs) {

@@ -52,7 +52,7 @@ void group_table::add(std::span<const vec* const> values, int count, table_room&
 }
 
 void group_table::absorb(const group_table& other, group_ids from, table_room& room) {
-  other.prefetch(from);
+  
   other.groups_.values_of(from, room.keys);
   per_row<group_id> ids;
   groups_.locate(room.keys.value_pointers, count_of(from), ids.data(), room.keys);

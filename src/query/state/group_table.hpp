@@ -33,7 +33,7 @@ class group_table {
   void write(wire_writer& out) const;
   void read(wire_reader& in);
 
-  void prefetch(group_ids ids) const { lanes_.prefetch(ids); }
+  
   /// Writes one aggregate of some groups. Throws std::overflow_error. It is in finish.cpp.
   void finish(const aggregate_plan& aggregate, group_ids ids, vec& out) const;
 

@@ -218,8 +218,4 @@ void lane_table::get(int lane, group_ids ids, std::int64_t* to) const {
   for (const group_id id : ids) *to++ = from[id * width];
 }
 
-void lane_table::prefetch(group_ids ids) const {
-  for (const block& one : blocks_) prefetch_rows(one.cells, one.width, ids);
-}
-
 }  // namespace sheaf::detail

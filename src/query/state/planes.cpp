@@ -24,13 +24,14 @@ void sum_planes::add_slowly(int plane, group_id id, wide value) {
   const std::size_t waiting = std::exchange(data.listed, 0);
   in.cells = data.cells.cover(groups_);
   in.covered = data.cells.capacity();
-  for (std::size_t k = 0; k < waiting; ++k) add(plane, data.list[k].id, data.list[k].value);
+  const zeroed_array<listed_term> list = std::move(data.list);
+  for (const listed_term& term : std::span(list.data(), waiting)) add(plane, term.id, term.value);
 }
 
 void sum_planes::seal() {
   dense_.clear();
   listed_ = 0;
-  for (int plane = 0; plane < std::ssize(planes_); ++plane) {
+  for (auto plane = static_cast<int>(planes_.size()); plane-- > 0;) {
     if (views_[plane].covered > 0) dense_.push_back(plane);
     listed_ += planes_[plane].listed;
   }

@@ -38,20 +38,28 @@ class sum_planes {
   [[gnu::always_inline]] void add_term(group_id id, std::int64_t mantissa, unsigned position) {
     add(static_cast<int>(position / 64), id, wide{mantissa} << (position % 64));
   }
-  void prefetch(std::size_t plane, group_id id) const {
-    __builtin_prefetch(views_[plane].cells + (id < views_[plane].covered ? id : 0), 1);
+  /// Where a term is likely to go.
+  const wide* place(std::size_t plane, group_id id) const {
+    return views_[plane].cells + (id < views_[plane].covered ? id : 0);
   }
 
   /// Must come between the last addition and anything below.
   void seal();
+  /// How many planes apart the highest and the lowest that have cells are.
+  int spread() const { return dense_.empty() ? 0 : dense_.front() - dense_.back(); }
   bool empty() const { return dense_.empty() && listed_ == 0; }
 
-  /// Calls `visit(plane, value)` for a group's terms that aren't 0.
+  /// Calls `visit(plane, value)` for a group's terms that aren't 0. It may leave out those more
+  /// than `depth` planes below one that it visits.
   template <class Visit>
-  [[gnu::always_inline]] void for_each_term(group_id id, const Visit& visit) const {
+  [[gnu::always_inline]] void for_each_term(group_id id, const Visit& visit,
+                                            int depth = count) const {
+    int lowest = 0;
     for (const int plane : dense_) {
-      if (id < views_[plane].covered && views_[plane].cells[id] != 0)
-        visit(plane, views_[plane].cells[id]);
+      if (plane < lowest) break;
+      if (id >= views_[plane].covered || views_[plane].cells[id] == 0) continue;
+      visit(plane, views_[plane].cells[id]);
+      lowest = std::max(lowest, plane - depth);
     }
     if (listed_ == 0) return;
     const std::size_t bucket = id >> bucket_shift_;
@@ -64,7 +72,7 @@ class sum_planes {
   void for_each_with_terms(group_ids ids, const Visit& visit) const {
     for (int j = 0, end = empty() ? 0 : count_of(ids); j < end; ++j) {
       bool any = false;
-      for_each_term(ids[j], [&any](int, wide) { any = true; });
+      for_each_term(ids[j], [&any](int, wide) { any = true; }, 0);
       if (any) visit(j);
     }
   }
@@ -94,7 +102,7 @@ class sum_planes {
   /// Empty until the first term.
   std::vector<plane_data> planes_;
 
-  // Made by `seal`: the planes that have cells, and the listed terms in buckets of groups.
+  // Made by `seal`: the planes that have cells, from the top, and the listed terms in buckets of groups.
   std::vector<int> dense_;
   std::size_t listed_ = 0;
   zeroed_array<listed_term> sorted_;

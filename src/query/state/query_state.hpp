@@ -24,9 +24,10 @@ struct query_state {
   std::int64_t rows_read = 0;
 };
 
-/// Sorts the groups if the query asks for that, and makes the result.
+/// Sorts the groups if the query asks for that, and makes the result. `done_with` may be told of
+/// tables that won't be read again.
 table make_result(const cpu& on, const query_state& state, const run_options& options,
-                  budget& account);
+                  budget& account, const std::function<void(std::size_t)>& done_with = {});
 
 std::string to_bytes(const query_state& state);
 std::shared_ptr<query_state> state_from_bytes(std::string_view bytes);

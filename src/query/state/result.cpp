@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::int64_t chunk_rows = 16 * vector_rows;
 /// The caller may stop after so many chunks for each thread.
-constexpr std::int64_t step_chunks = 32;
+constexpr std::int64_t step_chunks = 16;
 
 /// Where a chunk's groups are: at these places in the sorted order, or else in one table.
 struct chunk_plan {
@@ -71,7 +71,6 @@ class chunk_maker {
   }
 
   void append(const group_table& from, group_ids ids) {
-    from.prefetch(ids);
     from.groups().values_of(ids, room_);
     write_rows(count_of(ids),
                [&](int place, vec& out) { from.finish(plan_.aggregates[place], ids, out); });
@@ -86,31 +85,24 @@ class chunk_maker {
     by_part.sort(parts.data(), count, state_.tables.size());
     per_row<group_id> all_ids;
     for (int j = 0; j < count; ++j) all_ids[by_part.places()[j]] = groups[j].id;
-    const auto for_each_table = [&](const auto& visit) {
-      for (std::size_t part = 0, kept = 0; part < state_.tables.size(); ++part) {
-        const group_ids ids = std::span(all_ids).subspan(kept, by_part.of(part).size());
-        if (!ids.empty()) visit(*state_.tables[part], ids, static_cast<int>(kept));
-        kept += ids.size();
-      }
-    };
-    for_each_table([](const group_table& from, group_ids ids, int) {
-      from.groups().prefetch(ids);
-      from.prefetch(ids);
-    });
 
     const std::size_t keys = plan_.keys.size();
     const auto held = [&](std::size_t k) {
       return (k < keys ? plan_.type_of_carried(plan_.keys[k]) : plan_.aggregates[k - keys].type)
           .held();
     };
-    for_each_table([&](const group_table& from, group_ids ids, int kept) {
+    for (std::size_t part = 0, kept = 0; part < state_.tables.size(); ++part) {
+      const group_ids ids = std::span(all_ids).subspan(kept, by_part.of(part).size());
+      if (ids.empty()) continue;
+      const group_table& from = *state_.tables[part];
       from.groups().values_of(ids, room_);
       for (std::size_t k = 0; k < gathered_.size(); ++k) {
         if (k >= keys) from.finish(plan_.aggregates[k - keys], ids, part_);
-        gathered_[k].append(held(k), kept, k < keys ? room_.values[k] : part_,
+        gathered_[k].append(held(k), static_cast<int>(kept), k < keys ? room_.values[k] : part_,
                             std::span(all_rows).first(ids.size()));
       }
-    });
+      kept += ids.size();
+    }
     const auto restore = [&](std::size_t k, vec& out) {
       out.append(held(k), 0, gathered_[k], by_part.places());
     };
@@ -148,7 +140,7 @@ std::shared_ptr<table_data> empty_result(const plan& of) {
 }  // namespace
 
 table make_result(const cpu& on, const query_state& state, const run_options& options,
-                  budget& account) {
+                  budget& account, const std::function<void(std::size_t)>& done_with) {
   const default_float_mode mode;
   const auto check_in = [&] {
     if (options.progress) options.progress(state.rows_read);
@@ -177,6 +169,7 @@ table make_result(const cpu& on, const query_state& state, const run_options& op
     const std::int64_t share = std::max(groups / on.threads(), std::min(groups, chunk_rows));
     return std::make_unique<chunk_maker>(state, *made, on.instructions(), share);
   };
+  std::size_t first_needed = 0;
   const std::size_t step = step_chunks * on.threads();
   for (std::size_t done = 0; done < plans.size(); done += step) {
     if (plans.size() > 1) check_in();
@@ -185,6 +178,9 @@ table make_result(const cpu& on, const query_state& state, const run_options& op
       makers.use(new_maker, [&](chunk_maker& own) { own.make(plans[done + k], order.data(), chunk); });
       for (const column_chunk& column : chunk.columns) account.take(column.bytes());
     });
+    const group_table* const next = done + step < plans.size() ? plans[done + step].table : nullptr;
+    for (; done_with && next != nullptr && state.tables[first_needed].get() != next; ++first_needed)
+      done_with(first_needed);
   }
   for (chunk_maker* one : makers.made()) made->memory.push_back(std::move(one->memory));
   return table(made);

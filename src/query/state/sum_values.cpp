@@ -31,7 +31,7 @@ exact_value exact_sums::value(group_id id) const {
 
 std::optional<std::int64_t> exact_sums::small_value(group_id id) const {
   bool simple = bias_ == 0;
-  planes_.for_each_term(id, [&simple](int, wide) { simple = false; });
+  planes_.for_each_term(id, [&simple](int, wide) { simple = false; }, 0);
   return simple ? std::optional(lanes_.at(first_lane_, id)) : std::nullopt;
 }
 
@@ -59,27 +59,36 @@ bool exact_sums::get_whole(group_ids ids, vec& out) const {
 
 /// Cut to 120 bits, the terms bound the sum closely, and both bounds nearly always round alike.
 std::optional<double> exact_sums::round_leading_terms(group_id id, wide divisor) const {
-  int count = 0;
+  // All that lies deeper adds up to less than the last of those bits.
+  constexpr int depth = 3;
+  struct term {
+    wide value;
+    int position;
+  };
+  std::array<term, 64> terms;
+  std::size_t count = 0;
   int top = 0;
-  int last_plane = 0;
-  wide last = 0;
-  for_each_term(id, [&](int plane, wide term) {
-    count += plane == sum_planes::infinite ? 128 : 1;
-    top = std::max(top, (64 * plane) + binary_digits_of(term < 0 ? ~term : term));
-    last_plane = plane;
-    last = term;
-  });
-  if (count <= 1) return rounded_ratio(last, divisor, (64 * last_plane) - bias_);
-  if (count >= 128) return std::nullopt;
+  bool usable = true;
+  for_each_term(
+      id,
+      [&](int plane, wide value) {
+        usable = usable && plane != sum_planes::infinite && count < terms.size();
+        if (usable) terms[count++] = {value, 64 * plane};
+        top = std::max(top, (64 * plane) + binary_digits_of(value < 0 ? ~value : value));
+      },
+      depth);
+  if (!usable) return std::nullopt;
+  if (count == 0) return 0;
 
   const int unit = top - 120;
-  wide least = 0;
-  int cut = 0;
-  for_each_term(id, [&](int plane, wide term) {
-    const int dropped = unit - (64 * plane);
-    least += dropped > 0 ? term >> std::min(dropped, 127) : term << -dropped;
-    cut += dropped > 0 && (term << std::max(128 - dropped, 0)) != 0 ? 1 : 0;
-  });
+  const int unseen = planes_.spread() > depth ? 1 : 0;
+  wide least = -unseen;
+  int cut = 2 * unseen;
+  for (const auto& [value, position] : std::span(terms).first(count)) {
+    const int dropped = unit - position;
+    least += dropped > 0 ? value >> std::min(dropped, 127) : value << -dropped;
+    cut += dropped > 0 && (value << std::max(128 - dropped, 0)) != 0 ? 1 : 0;
+  }
   const double low = rounded_ratio(least, divisor, unit - bias_);
   const double high = cut > 0 ? rounded_ratio(least + cut, divisor, unit - bias_) : low;
   return low == high && (low != 0 || cut == 0) ? std::optional(low) : std::nullopt;
