@@ -12,6 +12,7 @@ add_library(sheaf_query
   src/columns/source.cpp
   src/columns/table.cpp
   src/columns/vec.cpp
+  src/columns/vector_block.cpp
   src/query/cpu/evaluator.cpp
   src/query/cpu/filter.cpp
   src/query/cpu/router.cpp

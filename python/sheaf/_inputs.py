@@ -1,13 +1,16 @@
 """Each kind of table, as an input that holds only the columns that a query reads."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from . import _core
 from ._numpy import Column, to_column
+
+Reader = Callable[[Any, list[str]], _core.Input]
 
 
 def _check_names(names: Iterable[object], wanted: list[str]) -> None:
@@ -50,37 +53,7 @@ def _from_pandas(frame: Any, wanted: list[str]) -> _core.Input:
     return to_input(pyarrow.Table.from_arrays(arrays, wanted), wanted)
 
 
-def _project(table: Any, library: str, wanted: list[str]) -> Any:
-    """Spares the producer the work of the other columns."""
-    if library == "pyarrow" and hasattr(table, "scanner"):
-        _check_names(table.schema.names, wanted)
-        scanner = table.scanner(columns=wanted, batch_readahead=2, fragment_readahead=1)
-        return scanner.to_reader()
-    if library == "polars" and hasattr(table, "collect_schema"):
-        import polars
-
-        names = table.collect_schema().names()
-        _check_names(names, wanted)
-        table = (
-            table.select(polars.nth([names.index(name) for name in wanted] or [0]))
-            if names
-            else table
-        )
-        return table.collect_batches() if hasattr(table, "collect_batches") else table
-    if library in ("duckdb", "_duckdb") and hasattr(table, "project"):
-        _check_names(table.columns, wanted)
-        quoted = ['"' + name.replace('"', '""') + '"' for name in wanted]
-        return table.project(", ".join(quoted) or "true")
-    return table
-
-
-def to_input(table: Any, wanted: list[str]) -> _core.Input:
-    if isinstance(table, Mapping):
-        return _from_mapping(table, wanted)
-    libraries = {kind.__module__.partition(".")[0]: kind.__name__ for kind in type(table).__mro__}
-    if "pandas" in libraries and hasattr(table, "columns"):
-        return _from_pandas(table, wanted)
-    table = _project(table, next(iter(libraries)), wanted)
+def _from_arrow(table: Any, _wanted: list[str]) -> _core.Input:
     if hasattr(table, "__arrow_c_stream__"):
         return _core.from_stream(table.__arrow_c_stream__())
     if hasattr(table, "__arrow_c_array__"):
@@ -89,3 +62,50 @@ def to_input(table: Any, wanted: list[str]) -> _core.Input:
         f"sheaf: a {type(table).__name__} is not a table: give one of pyarrow, Polars, pandas or "
         "DuckDB, any Arrow stream, or a dict of arrays"
     )
+
+
+def _from_data_set(data_set: Any, wanted: list[str]) -> _core.Input:
+    _check_names(data_set.schema.names, wanted)
+    scanner = data_set.scanner(columns=wanted, batch_readahead=2, fragment_readahead=1)
+    return _from_arrow(scanner.to_reader(), wanted)
+
+
+def _from_polars(frame: Any, wanted: list[str]) -> _core.Input:
+    import polars
+
+    names = frame.collect_schema().names()
+    _check_names(names, wanted)
+    if names:
+        frame = frame.select(polars.nth([names.index(name) for name in wanted] or [0]))
+    lazy = hasattr(frame, "collect_batches")
+    return _from_arrow(frame.collect_batches() if lazy else frame, wanted)
+
+
+def _from_duckdb(relation: Any, wanted: list[str]) -> _core.Input:
+    _check_names(relation.columns, wanted)
+    quoted = ['"' + name.replace('"', '""') + '"' for name in wanted]
+    return _from_arrow(relation.project(", ".join(quoted) or "true"), wanted)
+
+
+# A library's tables are known by one of their attributes.
+_READERS: list[tuple[str, str, Reader]] = [
+    ("pandas", "columns", _from_pandas),
+    ("pyarrow", "scanner", _from_data_set),
+    ("polars", "collect_schema", _from_polars),
+    ("duckdb", "project", _from_duckdb),
+    ("_duckdb", "project", _from_duckdb),
+]
+
+
+@lru_cache
+def _reader_for(kind: type) -> Reader:
+    if issubclass(kind, Mapping):
+        return _from_mapping
+    libraries = {base.__module__.partition(".")[0] for base in kind.__mro__}
+    known = (read for library, mark, read in _READERS if library in libraries and hasattr(kind, mark))
+    return next(known, _from_arrow)
+
+
+def to_input(table: Any, wanted: list[str]) -> _core.Input:
+    kind: type = type(table)
+    return _reader_for(kind)(table, wanted)

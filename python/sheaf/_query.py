@@ -45,8 +45,9 @@ def settings(
     return _core.Settings(threads, limit, strategy == "hashed", report)
 
 
-def _node(what: str, value: object) -> _core.Node:
+def _node(value: object, aggregate: str | None = None) -> _core.Node:
     if not isinstance(value, Expr):
+        what = "where" if aggregate is None else f"the aggregate {aggregate!r}"
         raise TypeError(
             f"sheaf: {what} must be an expression, such as col('x').sum(), not {value!r}"
         )
@@ -54,17 +55,18 @@ def _node(what: str, value: object) -> _core.Node:
 
 
 def _query(aggregates: Mapping[str, Expr], by: Keys, where: Expr | None, sort: bool) -> _core.Query:
-    if not isinstance(aggregates, Mapping):
+    # The check for a Mapping is slow beside a small query, so the usual types come first.
+    if not isinstance(aggregates, (dict, Mapping)):
         raise TypeError("sheaf: the aggregates must be a dict from names to expressions")
-    if isinstance(by, Mapping):
-        keys = list(by.items())
+    listed = [] if by is None else [by] if isinstance(by, (str, Expr)) else by
+    if not isinstance(listed, list) and isinstance(listed, Mapping):
+        keys = list(listed.items())
     else:
-        listed = [] if by is None else [by] if isinstance(by, str | Expr) else by
         keys = [(str(key), key) for key in listed]
     return _core.Query(
-        [(name, _node(f"the aggregate {name!r}", value)) for name, value in aggregates.items()],
+        [(name, _node(value, name)) for name, value in aggregates.items()],
         [(name, (key if isinstance(key, Expr) else col(key)).node) for name, key in keys],
-        None if where is None else _node("where", where),
+        None if where is None else _node(where),
         bool(sort),
     )
 

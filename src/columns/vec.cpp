@@ -64,7 +64,7 @@ void vec::fill_holes(held_as held, int count, std::span<const row_number> holes,
   };
   if (valid != nullptr) move(write_validity());
   if (broad_ || held == held_as::text) {
-    move(static_cast<raw_value<16>*>(static_cast<void*>(large_.get())));
+    move(static_cast<raw_value<16>*>(large_.get()));
     return;
   }
   const void* const before = data_;

@@ -12,18 +12,9 @@
 
 #include "data_type.hpp"
 #include "text.hpp"
+#include "vector_block.hpp"
 
 namespace sheaf::detail {
-
-/// A handful of vectors fit the first-level cache.
-inline constexpr int vector_rows = 1024;
-
-template <class T>
-using per_row = std::array<T, vector_rows>;
-/// A row's place in its vector.
-using row_number = std::uint16_t;
-
-inline constexpr per_row<std::int64_t> zero_rows{};
 
 /// Runs a loop with the best vector instructions.
 template <class Loop>
@@ -103,24 +94,16 @@ class vec {
   std::int64_t high = 0;
 
  private:
-  struct alignas(64) line {
-    std::array<std::byte, 64> bytes;
-  };
-  // NOLINTBEGIN(modernize-avoid-c-arrays): a vector would clear it first.
-  using storage = std::unique_ptr<line[]>;
-
-  static void* room(storage& kept, std::size_t element_bytes) {
-    if (!kept)
-      kept = std::make_unique_for_overwrite<line[]>(element_bytes * vector_rows / sizeof(line));
+  static void* room(vector_block& kept, std::size_t element_bytes) {
+    if (kept.get() == nullptr) kept = vector_block(element_bytes);
     return kept.get();
   }
-  // NOLINTEND(modernize-avoid-c-arrays)
 
   const void* data_ = nullptr;
   bool broad_ = false;
-  storage small_;
-  storage large_;
-  storage flags_;
+  vector_block small_;
+  vector_block large_;
+  vector_block flags_;
 };
 
 }  // namespace sheaf::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sheaf/cpu/feed.hpp>
 #include <sheaf/query/query.hpp>
 
 #include <numeric>
@@ -45,14 +46,19 @@ void for_each_vector(std::size_t groups, const Visit& visit) {
 
 inline int count_of(group_ids ids) { return static_cast<int>(ids.size()); }
 
-/// Calls `work(j)` for each j, and asks for the memory at `place(j)` a little before. A processor
-/// drops the prefetches that it has no room for, so they can't all go first.
-template <class Place, class Work>
+/// Calls `work(j)` for each j, and asks for the memory at `place(j)`, and `Reach` bytes on, a
+/// little before. A processor drops the prefetches that it has no room for, so not all go first.
+template <std::size_t Reach = 0, class Place, class Work>
 [[gnu::always_inline]] inline void with_prefetch(int count, const Place& place, const Work& work) {
   constexpr int distance = 32;
-  for (int j = 0; j < std::min(distance, count); ++j) __builtin_prefetch(place(j), 1);
+  const auto ask = [&](int j) {
+    const auto address = reinterpret_cast<std::uintptr_t>(place(j));
+    prefetch(address);
+    if constexpr (Reach > 0) prefetch(address + Reach);
+  };
+  for (int j = 0; j < std::min(distance, count); ++j) ask(j);
   for (int j = 0; j < count; ++j) {
-    __builtin_prefetch(place(std::min(j + distance, count - 1)), 1);
+    ask(std::min(j + distance, count - 1));
     work(j);
   }
 }

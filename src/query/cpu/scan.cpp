@@ -17,6 +17,10 @@ constexpr std::size_t most_wave_batches = 4096;
 /// at then, so steps grow long only while those stay small.
 constexpr std::int64_t short_step = 64;
 constexpr std::int64_t long_step = 2048;
+/// With fewer rows for each group, a thread's own table costs more than it saves.
+constexpr std::int64_t useful_rows_per_group = 3;
+/// Bounds the memory of groups that are there more than once, in all threads' own tables.
+constexpr std::int64_t most_private_groups = 1 << 21;
 
 struct worker {
   worker(const plan& of, std::unique_ptr<group_table> own, isa set)
@@ -45,11 +49,12 @@ struct worker {
     }
   }
 
-  /// With nearly a group for each row, it is sure to become too large.
-  bool is_full() const {
-    const auto groups = static_cast<std::int64_t>(table->size());
-    return table->size() > most_private_groups ||
-           (table->size() > most_private_groups / 8 && groups > rows_in_table - (rows_in_table / 8));
+  /// With nearly a group for each row, it is sure to become too large. With many rows for each,
+  /// it may have up to `most_useful` groups.
+  bool is_full(std::int64_t most_useful) const {
+    const std::int64_t groups = std::ssize(*table);
+    if (groups <= many_groups) return groups > many_groups / 8 && 8 * groups > 7 * rows_in_table;
+    return groups > most_useful || rows_in_table < useful_rows_per_group * groups;
   }
 
   std::unique_ptr<group_table> table;
@@ -82,13 +87,15 @@ class scanner {
   }
 
   void merge() {
-    if (shared_) {
+    const std::vector<worker*> all = workers_.made();
+    const auto is_large = [](const worker* one) { return std::ssize(*one->table) > many_groups; };
+    if (shared_ || (all.size() > 1 && std::ranges::any_of(all, is_large))) {
       empty_tables();
       shared_->seal();
       return;
     }
     std::vector<std::unique_ptr<group_table>>& tables = state_.tables;
-    for (worker* one : workers_.made()) tables.push_back(std::move(one->table));
+    for (worker* one : all) tables.push_back(std::move(one->table));
     if (tables.empty()) tables.push_back(make_table());
     // In pairs, so that the merges of each round run side by side.
     while (tables.size() > 1) {
@@ -154,10 +161,13 @@ class scanner {
       rows += one->rows_in_table;
     }
     step_ = std::clamp(short_step * rows / (8 * groups + 1), short_step, std::min(2 * step_, long_step));
-    if (std::ranges::none_of(all, &worker::is_full)) return;
+    const auto is_full = [most = most_private_groups / on_.threads()](const worker* one) {
+      return one->is_full(most);
+    };
+    if (std::ranges::none_of(all, is_full)) return;
     empty_tables();
     step_ = short_step;
-    routing_ = rows < 3 * groups;
+    routing_ = rows < useful_rows_per_group * groups;
     routing_until_ = 256 * vectors_read_;
   }
 

@@ -38,13 +38,9 @@ key_room::key_room(std::size_t keys, isa set) : words(keys, set) {
 }
 
 std::uint64_t* key_room::packed(std::size_t width) {
-  constexpr std::size_t line_words = 8;
-  if (width > width_) {
-    // NOLINTNEXTLINE(modernize-avoid-c-arrays)
-    packed_ = std::make_unique_for_overwrite<std::uint64_t[]>((width * vector_rows) + line_words);
-    width_ = width;
-  }
-  return packed_.get() + (-reinterpret_cast<std::uintptr_t>(packed_.get()) / 8 % line_words);
+  if (width > width_) packed_ = vector_block(width * sizeof(std::uint64_t));
+  width_ = std::max(width_, width);
+  return static_cast<std::uint64_t*>(packed_.get());
 }
 
 group_index::group_index(std::vector<data_type> types, const table_context& context)
@@ -54,7 +50,7 @@ group_index::group_index(std::vector<data_type> types, const table_context& cont
       stored_(context.account),
       size_(keys() == 0 ? 1 : 0) {
   long_texts_.reserve(keys());
-  while (long_texts_.size() < keys()) long_texts_.emplace_back(context.account);
+  while (long_texts_.size() < keys()) long_texts_.emplace_back(context);
 }
 
 void group_index::locate(std::span<const vec* const> values, int count, group_id* ids,
@@ -115,7 +111,7 @@ void group_index::choose_index() {
     group_id* const map = map_.emplace(context_.account, std::size_t{1} << layout_.bits()).data();
     for (group_id id = 0; id < size_; ++id) map[stored_[id]] = id + 1;
   } else if (!slots_) {
-    hash_slots& slots = slots_.emplace(context_.account);
+    hash_slots& slots = slots_.emplace(context_);
     if (size_ == 0) return;
     slots.reserve(size_);
     key_room room(keys(), context_.set);

@@ -27,7 +27,7 @@ class key_room {
   std::vector<const vec*> value_pointers;
 
  private:
-  std::unique_ptr<std::uint64_t[]> packed_;  // NOLINT(modernize-avoid-c-arrays): never cleared.
+  vector_block packed_;
   std::size_t width_ = 0;
 };
 

@@ -4,11 +4,21 @@
 
 namespace sheaf::detail {
 
-void hash_slots::guess_first_slots(std::span<const std::uint32_t> hashes, group_id* ids) const {
-  const std::uint64_t* const slots = slots_.data();
-  const int shift = shift_;
+std::span<row_number> hash_slots::try_first_slots(std::span<const std::uint32_t> hashes,
+                                                  group_id* ids, per_row<row_number>& room) const {
+  const auto count = static_cast<int>(hashes.size());
+  per_row<std::uint8_t> missed;
+  vectorised(set_, [&missed, hashes, ids, count, slots = slots_.data(), shift = shift_] {
+    per_row<std::uint64_t> first;
 #pragma GCC unroll 4
-  for (const std::uint32_t hash : hashes) *ids++ = std::max<group_id>(slots[hash >> shift], 1) - 1;
+    for (int j = 0; j < count; ++j) first[j] = slots[hashes[j] >> shift];
+    SHEAF_INDEPENDENT
+    for (int j = 0; j < count; ++j) {
+      ids[j] = static_cast<group_id>(first[j]) - 1;
+      missed[j] = ((static_cast<std::uint32_t>(first[j] >> 32) ^ hashes[j]) | (ids[j] >> 31)) != 0;
+    }
+  });
+  return list_flagged<1>(missed.data(), count, room);
 }
 
 void hash_slots::add_distinct(std::span<const std::uint32_t> hashes) {

@@ -9,7 +9,7 @@ namespace sheaf::detail {
 /// The hash's high bits choose the slot, so growing reads and writes in order, and needs no key.
 class hash_slots {
  public:
-  explicit hash_slots(budget& account) : slots_(account) {}
+  explicit hash_slots(const table_context& context) : set_(context.set), slots_(context.account) {}
 
   /// `keys` has `equals(row, id)`; `compare(ids, differ)`, which flags the rows that aren't those
   /// groups; and `store(row, id)`, for a new key.
@@ -19,11 +19,10 @@ class hash_slots {
     reserve(used_ + count);
     const std::size_t used_before = used_;
     // A guess by the hash alone lets the cache misses of a whole vector overlap.
-    if (mostly_found_ && size_ <= sparse_slots) {
-      guess_first_slots(hashes, ids);
-    } else {
-      probe_all(hashes, ids, keys);
-    }
+    per_row<row_number> room;
+    const std::span<const row_number> left =
+        mostly_found_ ? try_first_slots(hashes, ids, room) : std::span(all_rows).first(count);
+    probe_all(hashes.data(), left, ids, keys);
     const std::size_t added = used_ - used_before;
     mostly_found_ = 2 * added < hashes.size();
     if (added == hashes.size()) return;
@@ -64,13 +63,16 @@ class hash_slots {
   }
 
   template <class Keys>
-  void probe_all(std::span<const std::uint32_t> hashes, group_id* ids, const Keys keys) {
+  void probe_all(const std::uint32_t* hashes, std::span<const row_number> rows, group_id* ids,
+                 const Keys keys) {
     std::uint64_t* const slots = slots_.data();
     const int shift = shift_;
     std::size_t used = used_;
-    with_prefetch(
-        static_cast<int>(hashes.size()), [=](int j) { return slots + (hashes[j] >> shift); },
-        [&](int j) {
+    // A search often goes on into the next cache line.
+    with_prefetch<5 * sizeof *slots>(
+        static_cast<int>(rows.size()), [=](int k) { return slots + (hashes[rows[k]] >> shift); },
+        [&](int k) {
+          const int j = rows[k];
           ids[j] = probe(
               slots, shift, used, hashes[j], [](group_id) { return true; },
               [&](group_id id) { keys.store(j, id); });
@@ -78,8 +80,12 @@ class hash_slots {
     used_ = used;
   }
 
-  void guess_first_slots(std::span<const std::uint32_t> hashes, group_id* ids) const;
+  /// Most known keys are in their first slot, which a plain loop can check with no branch. Lists
+  /// the rows that are left.
+  std::span<row_number> try_first_slots(std::span<const std::uint32_t> hashes, group_id* ids,
+                                        per_row<row_number>& room) const;
 
+  isa set_;
   zeroed_array<std::uint64_t> slots_;
   std::size_t size_ = 0;
   std::size_t used_ = 0;

@@ -11,7 +11,7 @@ std::uint64_t hash_of_long(const text& value);
 /// Numbers the distinct long texts of a key, and keeps their bytes, which a batch only lends.
 class long_texts {
  public:
-  explicit long_texts(budget& account) : slots_(account), known_(account) {}
+  explicit long_texts(const table_context& context) : slots_(context), known_(context.account) {}
 
   /// For each of `rows`, writes the number of its text to `numbers[row]`.
   void number(const text* values, std::span<const row_number> rows, std::int64_t* numbers);

@@ -29,6 +29,7 @@ int program::add(step made) {
                        value.bytes);
   }
   const auto [found, fresh] = known_.try_emplace(std::move(key), size());
+  steps_.reserve(8);
   if (fresh) steps_.push_back(std::move(made));
   if (size() > most_steps) reject("the query has more than {} operations", most_steps);
   return found->second;

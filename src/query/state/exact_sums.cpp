@@ -123,7 +123,7 @@ void exact_sums::add_real(const located_rows& rows, const vec& values, lane_inpu
   } else {
     move_window(rows, values);
     if (split(rows, values, inputs)) return;
-    scattered_for_ = 31;
+    scattered_for_ = 255;
   }
   inputs.clear(first_lane_);
   inputs.clear(first_lane_ + 1);

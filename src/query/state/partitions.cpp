@@ -116,16 +116,16 @@ void partitions::seal() {
 
 void merge_tables(const cpu& on, std::span<const group_table* const> tables, query_state& state) {
   const group_table& largest = *std::ranges::max(tables, {}, &group_table::size);
-  std::size_t groups = 0;
-  for (const group_table* one : tables) groups += one->size();
-  if (groups > most_private_groups && !state.planned->keys.empty()) {
+  std::int64_t groups = 0;
+  for (const group_table* one : tables) groups += std::ssize(*one);
+  if (groups > many_groups && !state.planned->keys.empty()) {
     partitions all(on, state, largest);
     all.absorb(tables);
     all.seal();
     return;
   }
   group_table& all = *state.tables.emplace_back(
-      state.make_table(on.instructions(), map_places_for(static_cast<std::int64_t>(groups))));
+      state.make_table(on.instructions(), map_places_for(groups)));
   for (const group_table* one : tables) all.absorb(*one);
   all.seal();
 }

@@ -8,8 +8,8 @@
 namespace sheaf::detail {
 
 inline constexpr std::size_t most_partitions = 256;
-/// A thread's own table may have so many groups.
-inline constexpr std::size_t most_private_groups = std::size_t{1} << 18;
+/// More groups than this are worth partitions.
+inline constexpr std::int64_t many_groups = 1 << 18;
 
 /// A vector's rows, in order of the parts that they belong to.
 class rows_by_part {

@@ -110,12 +110,6 @@ class chunk_maker {
     write_rows(count, [&](int place, vec& out) { restore(keys + place, out); });
   }
 
-  static constexpr auto all_rows = [] {
-    per_row<row_number> rows{};
-    std::iota(rows.begin(), rows.end(), 0);
-    return rows;
-  }();
-
   const query_state& state_;
   const plan& plan_;
   evaluator results_;
