@@ -11,3 +11,7 @@ install(TARGETS _core DESTINATION sheaf)
 get_target_property(tbb_library TBB::tbb LOCATION)
 file(REAL_PATH ${tbb_library} tbb_library)
 install(FILES ${tbb_library} DESTINATION sheaf RENAME libtbb.so.12)
+
+# `make bench-query` builds this beside the wheel's own objects.
+add_library(query_from_cpp MODULE EXCLUDE_FROM_ALL ../bench/query/from_cpp.cpp)
+target_link_libraries(query_from_cpp PRIVATE sheaf::query sheaf::sheaf)

@@ -30,6 +30,13 @@ class Case:
     arrow: list[Any] | None
     where: tuple[sheaf.Expr, str, pl.Expr] | None = field(default=None)
 
+    def create_answer(self) -> str:
+        """The statement for DuckDB, whose table is t."""
+        columns = ", ".join([*self.by, self.sql])
+        where = self.where[1] if self.where else "true"
+        select = f"select {columns} from t where {where} group by all"
+        return f"create or replace temp table answer as {select}"
+
 
 Suite = tuple[str, Callable[[], pa.Table], list[Case]]
 
@@ -130,7 +137,7 @@ def tpch_cases() -> list[Case]:
     last = dt.date(1998, 9, 2)
     return [
         Case(
-            "Q1",
+            "pricing (Q1)",
             ["flag", "status"],
             {f"a{k}": one for k, one in enumerate(q1(col))},
             "sum(quantity), sum(price), sum(price * (1 - discount)), "
@@ -141,7 +148,7 @@ def tpch_cases() -> list[Case]:
             (col("day") <= last, f"day <= date '{last}'", pl.col("day") <= last),
         ),
         Case(
-            "Q6",
+            "revenue (Q6)",
             [],
             {"r": (col("price") * col("discount")).sum()},
             "sum(price * discount)",

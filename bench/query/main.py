@@ -1,9 +1,11 @@
-"""Times whole group-by calls beside DuckDB, Polars and Arrow. Usage: main.py [pattern]
+"""Times whole group-by calls beside DuckDB, Polars and Arrow. Usage: main.py LIBRARY [pattern]
 
-Each library reads its own table, made beforehand, and gives its own result, in any order. After
-one call to warm up, the best of up to 5 calls counts, or of up to 200 for tiny tables.
+LIBRARY is built from from_cpp.cpp. Each peer reads its own table, made beforehand, and gives its
+own result, in any order. After one call to warm up, the best of 3 to 5 calls counts, or of more for
+tiny tables. The ratio is for Sheaf from Python, unsorted as the peers are.
 """
 
+import ctypes
 import math
 import re
 import statistics
@@ -21,26 +23,45 @@ from cases import Case, suites
 PEERS = ("DuckDB", "Polars", "Polars streaming", "Arrow")
 
 
-def milliseconds(call: Callable[[], object]) -> float:
+def best_of(timed: Callable[[], float]) -> float:
     times: list[float] = []
-    while len(times) < 2 or (len(times) < 6 and sum(times) < 0.6) or sum(times) < 0.03:
-        start = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - start)
+    while len(times) < 4 or (len(times) < 6 and sum(times) < 0.6) or sum(times) < 0.03:
+        times.append(timed())
     return 1000 * min(times[1:])
 
 
+def milliseconds(call: Callable[[], object]) -> float:
+    def timed() -> float:
+        start = time.perf_counter()
+        call()
+        return time.perf_counter() - start
+
+    return best_of(timed)
+
+
+def seconds_from_cpp(library: ctypes.CDLL, case: Case, table: pa.Table) -> float:
+    stream = (ctypes.c_void_p * 5)()
+    table.to_reader()._export_to_c(ctypes.addressof(stream))
+    library.time_query.restype = ctypes.c_double
+    return float(library.time_query(case.name.encode(), stream))
+
+
 def time_case(
-    case: Case, table: pa.Table, frame: pl.DataFrame, duck: duckdb.DuckDBPyConnection
+    case: Case,
+    table: pa.Table,
+    frame: pl.DataFrame,
+    duck: duckdb.DuckDBPyConnection,
+    library: ctypes.CDLL,
 ) -> list[float]:
-    where, where_sql, where_polars = case.where or (None, "true", None)
-    sql = f"select {', '.join([*case.by, case.sql])} from t where {where_sql} group by all"
+    where, _, where_polars = case.where or (None, None, None)
+    sql = case.create_answer()
     lazy = frame.lazy() if where_polars is None else frame.lazy().filter(where_polars)
     lazy = lazy.group_by(case.by).agg(case.polars) if case.by else lazy.select(case.polars)
     return [
         milliseconds(lambda: sheaf.aggregate(table, case.ours, case.by, where)),
         milliseconds(lambda: sheaf.aggregate(table, case.ours, case.by, where, sort=False)),
-        milliseconds(lambda: duck.execute(f"create or replace temp table answer as {sql}")),
+        best_of(lambda: seconds_from_cpp(library, case, table)),
+        milliseconds(lambda: duck.execute(sql)),
         milliseconds(lambda: lazy.collect(engine="in-memory")),
         milliseconds(lambda: lazy.collect(engine="streaming")),
         milliseconds(lambda: table.group_by(case.by).aggregate(case.arrow))
@@ -50,9 +71,14 @@ def time_case(
 
 
 def main() -> None:
-    pattern = re.compile(sys.argv[1] if len(sys.argv) > 1 else "")
+    library = ctypes.CDLL(sys.argv[1])
+    pattern = re.compile(sys.argv[2] if len(sys.argv) > 2 else "")
     print(*(f"{peer.__name__} {peer.__version__}" for peer in (duckdb, pl, pa, np)), sep=", ")
-    print("| ms | Sheaf, sorted | Sheaf |", " | ".join(PEERS), "| Ratio |\n|---|" + "--:|" * 7)
+    print(
+        "| ms | Sheaf, sorted | Sheaf | From C++ |",
+        " | ".join(PEERS),
+        "| Ratio |\n|---|" + "--:|" * 8,
+    )
     ratios = []
     for suite, make_table, cases in suites():
         chosen = [case for case in cases if pattern.search(f"{suite}: {case.name}")]
@@ -63,8 +89,8 @@ def main() -> None:
         with duckdb.connect() as duck:
             duck.from_arrow(table).create("t")
             for case in chosen:
-                times = time_case(case, table, frame, duck)
-                ratios.append(min(times[2:]) / times[1])
+                times = time_case(case, table, frame, duck, library)
+                ratios.append(min(times[3:]) / times[1])
                 cells = (
                     f"{t:.3g}" if t < 100 else f"{t:.0f}" if t < math.inf else "" for t in times
                 )

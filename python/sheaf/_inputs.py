@@ -102,7 +102,9 @@ def _reader_for(kind: type) -> Reader:
     if issubclass(kind, Mapping):
         return _from_mapping
     libraries = {base.__module__.partition(".")[0] for base in kind.__mro__}
-    known = (read for library, mark, read in _READERS if library in libraries and hasattr(kind, mark))
+    known = (
+        read for library, mark, read in _READERS if library in libraries and hasattr(kind, mark)
+    )
     return next(known, _from_arrow)
 
 

@@ -59,7 +59,7 @@ class column_view {
   /// Throws std::invalid_argument if those rows are malformed. `spare` is for a dictionary's use.
   void load(const row_set& rows, vec& out, vec& spare) const;
 
- /// Names the memory of a vector of consecutive rows, if there are so many.
+  /// Names the memory of a vector of consecutive rows, if there are so many.
   void announce(std::int64_t first, read_ahead& to) const;
 
  private:

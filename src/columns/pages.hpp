@@ -12,7 +12,6 @@ namespace sheaf::detail {
 
 inline constexpr std::size_t huge_page = std::size_t{2} << 20;
 
-
 constexpr std::size_t in_huge_pages(std::size_t bytes) {
   return (bytes + huge_page - 1) / huge_page * huge_page;
 }

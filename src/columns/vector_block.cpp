@@ -39,7 +39,7 @@ shelf* shelf_for(std::size_t row_bytes) {
 vector_block::vector_block(std::size_t row_bytes) : row_bytes_(row_bytes) {
   shelf* const from = shelf_for(row_bytes);
   data_ = from != nullptr && from->count > 0 ? from->blocks[--from->count]
-                                             : operator new(row_bytes* vector_rows, line);
+                                             : operator new(row_bytes * vector_rows, line);
 }
 
 void vector_block::release() noexcept {

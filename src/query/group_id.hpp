@@ -10,7 +10,7 @@
 
 namespace sheaf::detail {
 
-/// Groups and distinct values are numbered from 0 as they are first seen.
+/// Groups and distinct values are numbered from 0.
 using group_id = std::uint32_t;
 inline constexpr std::size_t most_groups = std::size_t{1} << 31;
 

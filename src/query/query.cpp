@@ -21,7 +21,7 @@ table aggregate(const cpu& on, source rows, const query& asked, const run_option
   detail::query_state state(bound.planned, options);
   scan_rows(on, rows.reader(), bound, options, state);
   return make_result(on, state, options, state.account,
- [&state](std::size_t table) { state.tables[table].reset(); });
+                     [&state](std::size_t table) { state.tables[table].reset(); });
 }
 
 partial_result partial(const cpu& on, source rows, const query& asked, const run_options& options) {

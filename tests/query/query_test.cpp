@@ -73,6 +73,31 @@ TEST(Query, HasTheOraclesBitsOnEachCpuAndInAnyRoundingMode) {
   }
 }
 
+TEST(Query, SpreadsManyGroupsOverPartitions) {
+  constexpr int groups = 150'000;
+  std::vector<int64_t> numbers;
+  std::vector<std::string> names;
+  std::vector<double> values;
+  for (int i = 0; i < 2 * groups; ++i) {
+    numbers.push_back(i * 7919LL % groups);
+    names.emplace_back(numbers.back() % 20, 'n');
+    values.push_back(i < groups ? 0.25 : static_cast<double>(numbers.back()));
+  }
+  std::vector<std::optional<double>> expected;
+  expected.reserve(groups);
+  for (int key = 1; key < groups; ++key) expected.emplace_back(key + 0.25);
+  for (const std::vector<sheaf::named_expr>& by :
+       {std::vector<sheaf::named_expr>{"k"}, {"k", "name"}}) {
+    const sheaf::query asked{{{"sum", col("x").sum()}}, by, col("k") > 0};
+    for (const sheaf::cpu_options options :
+         {sheaf::cpu_options{1, sheaf::isa::baseline}, {3, sheaf::isa::avx2}, {}}) {
+      const sheaf::table result = sheaf::aggregate(
+          sheaf::cpu(options), {{"k", numbers}, {"name", names}, {"x", values}}, asked);
+      EXPECT_TRUE(result.values<double>("sum") == expected);
+    }
+  }
+}
+
 TEST(Query, MergesPartialResultsThatTravelled) {
   const std::vector<std::string_view> keys{"x", "a key of more than fifteen bytes", "x"};
   const std::vector<std::uint64_t> values{UINT64_MAX, 2, 4};

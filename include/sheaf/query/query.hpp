@@ -81,7 +81,8 @@ table aggregate(const cpu& on, source rows, const query& asked, const run_option
 partial_result partial(const cpu& on, source rows, const query& asked,
                        const run_options& options = {});
 /// The parts must come from one query, over columns of the same types.
-partial_result merge(std::span<const partial_result> parts, const run_options& options = {}, const cpu& on = {});
+partial_result merge(std::span<const partial_result> parts, const run_options& options = {},
+                     const cpu& on = {});
 
 /// The plan, as text. It reads no rows.
 std::string explain(const source& rows, const query& asked);

@@ -52,7 +52,8 @@ row_set row_filter::keep(const row_set& rows, int all, const vec& truths) {
   }
 
   // The last rows that are kept take the places of the few that aren't.
-  if (rows.picked == nullptr) picked_.compute([picked, count] { std::iota(picked, picked + count, 0); });
+  if (rows.picked == nullptr)
+    picked_.compute([picked, count] { std::iota(picked, picked + count, 0); });
   per_row<row_number> last;
   const row_number* next = list_flagged<1>(&flags[kept], count - kept, last).data();
   for_each_flagged<0>(flags.data(), kept, [&](int j) { picked[j] = picked[kept + *next++]; });

@@ -18,7 +18,8 @@ void router::append(queue& to, std::span<const vec* const> values,
     if (to.filling == to.parcels.size()) {
       parcel& fresh = to.parcels.emplace_back();
       fresh.values.reserve(values.size());
-      for (const vec* like : values) fresh.pointers.push_back(&fresh.values.emplace_back(like->set));
+      for (const vec* like : values)
+        fresh.pointers.push_back(&fresh.values.emplace_back(like->set));
     }
     parcel& last = to.parcels[to.filling];
     const auto some = rows.first(std::min<std::size_t>(rows.size(), vector_rows - last.count));

@@ -7,7 +7,8 @@ namespace sheaf::detail {
 /// Holds one thread's rows, partition by partition, until those take them. Long texts are borrowed.
 class router {
  public:
-  router(const plan& of, const partitions& among) : plan_(of), among_(among), queues_(among.size()) {}
+  router(const plan& of, const partitions& among)
+      : plan_(of), among_(among), queues_(among.size()) {}
 
   /// `values` has one for each of the plan's carried steps.
   void add(std::span<const vec* const> values, int count, key_room& room);

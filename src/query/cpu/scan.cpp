@@ -19,8 +19,9 @@ constexpr std::int64_t short_step = 64;
 constexpr std::int64_t long_step = 2048;
 /// With fewer rows for each group, a thread's own table costs more than it saves.
 constexpr std::int64_t useful_rows_per_group = 3;
-/// Bounds the memory of groups that are there more than once, in all threads' own tables.
-constexpr std::int64_t most_private_groups = 1 << 21;
+/// Once the groups have proved too many, a thread's own table only has to catch the frequent ones,
+/// and is kept small enough for the cache.
+constexpr std::int64_t cached_groups = 1 << 15;
 
 struct worker {
   worker(const plan& of, std::unique_ptr<group_table> own, isa set)
@@ -49,12 +50,10 @@ struct worker {
     }
   }
 
-  /// With nearly a group for each row, it is sure to become too large. With many rows for each,
-  /// it may have up to `most_useful` groups.
-  bool is_full(std::int64_t most_useful) const {
+  /// With nearly a group for each row, it is sure to become too large.
+  bool is_full(std::int64_t most) const {
     const std::int64_t groups = std::ssize(*table);
-    if (groups <= many_groups) return groups > many_groups / 8 && 8 * groups > 7 * rows_in_table;
-    return groups > most_useful || rows_in_table < useful_rows_per_group * groups;
+    return groups > most || (groups > cached_groups && 8 * groups > 7 * rows_in_table);
   }
 
   std::unique_ptr<group_table> table;
@@ -87,15 +86,13 @@ class scanner {
   }
 
   void merge() {
-    const std::vector<worker*> all = workers_.made();
-    const auto is_large = [](const worker* one) { return std::ssize(*one->table) > many_groups; };
-    if (shared_ || (all.size() > 1 && std::ranges::any_of(all, is_large))) {
+    if (shared_) {
       empty_tables();
       shared_->seal();
       return;
     }
     std::vector<std::unique_ptr<group_table>>& tables = state_.tables;
-    for (worker* one : all) tables.push_back(std::move(one->table));
+    for (worker* one : workers_.made()) tables.push_back(std::move(one->table));
     if (tables.empty()) tables.push_back(make_table());
     // In pairs, so that the merges of each round run side by side.
     while (tables.size() > 1) {
@@ -118,8 +115,11 @@ class scanner {
 
   template <class Work>
   void as_worker(const Work& work) {
-    workers_.use([this] { return std::make_unique<worker>(*state_.planned, make_table(), on_.instructions()); },
-                 work);
+    workers_.use(
+        [this] {
+          return std::make_unique<worker>(*state_.planned, make_table(), on_.instructions());
+        },
+        work);
   }
 
   void run_wave(std::int64_t rows) {
@@ -142,8 +142,7 @@ class scanner {
   }
 
   void run_vectors(worker& own, std::int64_t begin, std::int64_t end) {
-    if (routing_ && !own.routes)
-      own.routes = std::make_unique<router>(*state_.planned, *shared_);
+    if (routing_ && !own.routes) own.routes = std::make_unique<router>(*state_.planned, *shared_);
     std::size_t at = std::ranges::upper_bound(first_vectors_, begin) - first_vectors_.begin() - 1;
     for (std::int64_t k = begin; k < end; ++k) {
       while (k >= first_vectors_[at + 1]) ++at;
@@ -160,8 +159,9 @@ class scanner {
       groups += std::ssize(*one->table);
       rows += one->rows_in_table;
     }
-    step_ = std::clamp(short_step * rows / (8 * groups + 1), short_step, std::min(2 * step_, long_step));
-    const auto is_full = [most = most_private_groups / on_.threads()](const worker* one) {
+    step_ = std::clamp(short_step * rows / (8 * groups + 1), short_step,
+                       std::min(2 * step_, long_step));
+    const auto is_full = [most = shared_ ? cached_groups : many_groups](const worker* one) {
       return one->is_full(most);
     };
     if (std::ranges::none_of(all, is_full)) return;

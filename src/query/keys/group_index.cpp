@@ -53,12 +53,7 @@ group_index::group_index(std::vector<data_type> types, const table_context& cont
   while (long_texts_.size() < keys()) long_texts_.emplace_back(context);
 }
 
-void group_index::locate(std::span<const vec* const> values, int count, group_id* ids,
-                         key_room& room) {
-  if (keys() == 0) {
-    std::fill_n(ids, count, 0);
-    return;
-  }
+void group_index::pack(std::span<const vec* const> values, int count, key_room& room) {
   for (std::size_t k = 0; k < keys(); ++k)
     room.words.encode(k, types_[k].held(), *values[k], count, &long_texts_[k]);
   located_ += count;
@@ -66,8 +61,17 @@ void group_index::locate(std::span<const vec* const> values, int count, group_id
     widen_layout(room.words, count);
     layout_.pack(room.words, count, room.packed(layout_.width()));
   }
+  stored_.cover((size_ + count) * layout_.width());
+}
+
+void group_index::locate(std::span<const vec* const> values, int count, group_id* ids,
+                         key_room& room) {
+  if (keys() == 0) {
+    std::fill_n(ids, count, 0);
+    return;
+  }
+  pack(values, count, room);
   choose_index();
-  stored_.cover((size_ + count + 1) * layout_.width());
   if (map_) find_direct(map_->data(), room, count, ids);
   if (slots_) find_hashed(*slots_, room.words, room.packed(1), count, ids);
 }
@@ -202,14 +206,16 @@ void group_index::write(wire_writer& out) const {
 void group_index::read(wire_reader& in) {
   if (keys() == 0) return;
   const std::size_t groups = in.get_count();
+  wire_reader::expect(groups <= most_groups);
   key_room room(keys(), context_.set);
   for_each_vector(groups, [&](group_ids ids) {
     for (std::size_t k = 0; k < keys(); ++k)
       in.get_vector(types_[k], room.values[k], count_of(ids));
-    per_row<group_id> found;
-    locate(room.value_pointers, count_of(ids), found.data(), room);
+    // They are distinct, and must keep their numbers.
+    pack(room.value_pointers, count_of(ids), room);
+    const packed_keys packed{stored_.data(), room.packed(1), layout_.width()};
+    for (int j = 0; j < count_of(ids); ++j) packed.store(j, size_++);
   });
-  wire_reader::expect(size_ == groups);
 }
 
 }  // namespace sheaf::detail

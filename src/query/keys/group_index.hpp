@@ -40,9 +40,9 @@ class group_index {
   const std::vector<data_type>& types() const { return types_; }
   const long_texts& texts_of(std::size_t key) const { return long_texts_[key]; }
 
-  /// Finds or adds the group of each row.
+  /// Finds or adds the group of each row. New ones may be numbered in any order.
   void locate(std::span<const vec* const> values, int count, group_id* ids, key_room& room);
-  
+
   /// Fills `room.words`.
   void words_of(group_ids ids, key_room& room) const;
   /// Fills `room.values` too.
@@ -55,6 +55,8 @@ class group_index {
   void read(wire_reader& in);
 
  private:
+  /// Leaves their words and their packed keys in `room`, and makes room to store them all.
+  void pack(std::span<const vec* const> values, int count, key_room& room);
   void widen_layout(const key_words& words, int count);
   void choose_index();
   void find_direct(group_id* map, key_room& room, int count, group_id* ids);

@@ -27,7 +27,8 @@ void long_texts::number(const text* values, std::span<const row_number> rows,
     bool equals(int k, group_id id) const { return self->known_[id] == values[rows[k]]; }
     void compare(group_ids ids, std::uint8_t* differ) const {
       per_row<text> guesses;
-      std::ranges::transform(ids, guesses.begin(), [this](group_id id) { return self->known_[id]; });
+      std::ranges::transform(ids, guesses.begin(),
+                             [this](group_id id) { return self->known_[id]; });
       with_prefetch(
           count_of(ids), [&](int k) { return guesses[k].view().data(); },
           [&](int k) { differ[k] = guesses[k] == values[rows[k]] ? 0 : 1; });

@@ -187,7 +187,8 @@ plan::plan(query question, const std::function<data_type(const std::string&)>& t
   }
 
   lowering of_rows = reading_columns(rows);
-  for (const named_expr& key : asked.by) keys.push_back(place_of(carried, of_rows.lower(key.value)));
+  for (const named_expr& key : asked.by)
+    keys.push_back(place_of(carried, of_rows.lower(key.value)));
   aggregate_planner plan_aggregate(of_rows, *this);
   lowering of_groups(results, [&](const expr& leaf) {
     if (!leaf.node().aggregates) {
@@ -223,7 +224,8 @@ std::string plan::describe() const {
                                   "least",          "greatest",  "distinct values"};
   for (const cell_plan& cell : cells) {
     text += fmt::format("  {} of ${}{}\n", cell_names.at(static_cast<std::size_t>(cell.what)),
-                        carried[cell.a], cell.b != no_step ? fmt::format(" and ${}", carried[cell.b]) : "");
+                        carried[cell.a],
+                        cell.b != no_step ? fmt::format(" and ${}", carried[cell.b]) : "");
   }
   std::vector<std::string> made;
   made.reserve(aggregates.size());

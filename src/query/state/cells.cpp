@@ -106,8 +106,8 @@ void distinct_cells::read(wire_reader& in, std::size_t groups) {
   for_each_pair([groups](group_id, std::size_t owner) { wire_reader::expect(owner < groups); });
 }
 
-std::unique_ptr<cell_column> make_cells(const cell_plan& cell, const plan& of,
-                                        lane_table& lanes, const table_context& context) {
+std::unique_ptr<cell_column> make_cells(const cell_plan& cell, const plan& of, lane_table& lanes,
+                                        const table_context& context) {
   using keeps = cell_plan::keeps;
   const data_type& type = of.type_of_carried(cell.a);
   switch (cell.what) {

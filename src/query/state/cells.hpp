@@ -67,7 +67,7 @@ class distinct_cells final : public cell_column {
   zeroed_array<group_id> ends_;
 };
 
-std::unique_ptr<cell_column> make_cells(const cell_plan& cell, const plan& of,
-                                        lane_table& lanes, const table_context& context);
+std::unique_ptr<cell_column> make_cells(const cell_plan& cell, const plan& of, lane_table& lanes,
+                                        const table_context& context);
 
 }  // namespace sheaf::detail

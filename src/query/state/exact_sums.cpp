@@ -253,7 +253,8 @@ void exact_sums::add_products_by_terms(const located_rows& rows, const vec& a, c
   const auto add_product = [&](group_id id, std::int64_t x, std::int64_t y, int exponent) {
     const wide product = wide{x} * y;
     planes_.add_term(id, static_cast<std::int64_t>(product) & terms::mask, exponent + bias_);
-    planes_.add_term(id, static_cast<std::int64_t>(product >> terms::digits), exponent + terms::digits + bias_);
+    planes_.add_term(id, static_cast<std::int64_t>(product >> terms::digits),
+                     exponent + terms::digits + bias_);
   };
   if (a_held_ == held_as::real && b_held_ == held_as::real) {
     for (int j = 0; j < count; ++j) {

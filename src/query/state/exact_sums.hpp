@@ -61,7 +61,8 @@ class exact_sums final : public cell_column {
   unsigned position_of(int limb) const { return unit_ + (limb * lane_input_bits) + bias_; }
   /// Calls `visit(plane, value)` for a group's terms, as the planes do.
   template <class Visit>
-  [[gnu::always_inline]] void for_each_term(group_id id, const Visit& visit, int depth = sum_planes::count) const {
+  [[gnu::always_inline]] void for_each_term(group_id id, const Visit& visit,
+                                            int depth = sum_planes::count) const {
     for (int limb = 0; limb < limbs_; ++limb) {
       const unsigned position = position_of(limb);
       const wide held = lanes_.at(first_lane_ + limb, id);

@@ -21,7 +21,8 @@ void extremes::score(const vec& values, int count, std::int64_t* scores) const {
       const double* const x = values.values<double>();
       SHEAF_INDEPENDENT
       for (int j = 0; j < count; ++j)
-        scores[j] = (ordered(std::bit_cast<std::int64_t>(x[j])) ^ mask) | -std::int64_t{is_nan(x[j])};
+        scores[j] =
+            (ordered(std::bit_cast<std::int64_t>(x[j])) ^ mask) | -std::int64_t{is_nan(x[j])};
     } else {
       const std::int64_t* const x = values.narrow();
       SHEAF_INDEPENDENT
@@ -58,7 +59,7 @@ void extremes::add_beside_lanes(const located_rows& rows, const vec& values) {
     return;
   }
   unsigned_wide* const best = broad_scores_.cover(rows.groups);
-  
+
   with_prefetch(
       rows.count, [&](int j) { return best + rows.ids[j]; },
       [&, mask = broad_flip()](int j) {

@@ -36,7 +36,7 @@ void group_table::add_lanes(const located_rows& rows, table_room& room) {
 
 void group_table::add(std::span<const vec* const> values, int count, table_room& room) {
   std::array<const vec*, plan::most_keys> keys;
-  
+
   alignas(64) per_row<group_id> ids;
   groups_.locate(plan_.keys_among(values, keys), count, ids.data(), room.keys);
   lanes_.cover(size());
@@ -52,7 +52,6 @@ void group_table::add(std::span<const vec* const> values, int count, table_room&
 }
 
 void group_table::absorb(const group_table& other, group_ids from, table_room& room) {
-  
   other.groups_.values_of(from, room.keys);
   per_row<group_id> ids;
   groups_.locate(room.keys.value_pointers, count_of(from), ids.data(), room.keys);

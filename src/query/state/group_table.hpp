@@ -13,7 +13,6 @@ struct table_room {
 
   key_room keys;
   lane_inputs inputs;
-  
 };
 
 class group_table {
@@ -33,7 +32,6 @@ class group_table {
   void write(wire_writer& out) const;
   void read(wire_reader& in);
 
-  
   /// Writes one aggregate of some groups. Throws std::overflow_error. It is in finish.cpp.
   void finish(const aggregate_plan& aggregate, group_ids ids, vec& out) const;
 

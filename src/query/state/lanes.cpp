@@ -62,7 +62,8 @@ template <int Width, bool Greatest>
       const row old = cells[id];
       row sum = old + from[j];
       note_sum(sum, passed);
-      if constexpr (Greatest) sum = (sum & ~greatest) | ((old > from[j] ? old : from[j]) & greatest);
+      if constexpr (Greatest)
+        sum = (sum & ~greatest) | ((old > from[j] ? old : from[j]) & greatest);
       cells[id] = sum;
     });
   }
@@ -84,7 +85,8 @@ template <bool Greatest>
 }
 
 /// Joins rows `first` to `end` in registers, and then into one group.
-[[gnu::always_inline]] inline word add_to_one(const block_update& with, group_id id, int first, int end) {
+[[gnu::always_inline]] inline word add_to_one(const block_update& with, group_id id, int first,
+                                              int end) {
   word passed = 0;
   for (int k = 0; k < with.lanes; ++k) {
     const word* const x = with.inputs[k];
@@ -133,13 +135,14 @@ template <int Groups>
     std::array<word, Groups> sums{};
     with.ahead->advance((read_ahead::turns / 2 / with.lanes) + 1);
     for (int j = 0, count = with.count; j < count; ++j) {
- const word value = x[j];
+      const word value = x[j];
       sums[0] += value;
 #pragma GCC unroll 8
       for (word id = 1; id < Groups; ++id) sums[id] += value & -word{ids[j] == id};
     }
     for (int id = 1; id < Groups; ++id) sums[0] -= sums[id];
-    for (int id = 0; id < Groups; ++id) note_sum(with.cells[(id * with.width) + k] += sums[id], passed);
+    for (int id = 0; id < Groups; ++id)
+      note_sum(with.cells[(id * with.width) + k] += sums[id], passed);
   }
   return passed;
 }
@@ -189,7 +192,7 @@ bool lane_table::add(const located_rows& rows, const lane_inputs& inputs, read_a
                       rows.ids,
                       rows.count,
                       rows.groups * in.width * sizeof(word) > cached_bytes,
- &ahead};
+                      &ahead};
     for (int k = 0; k < most_in_block; ++k) {
       with.inputs[k] =
           reinterpret_cast<const word*>(k < with.lanes ? inputs[first + k] : zero_rows.data());

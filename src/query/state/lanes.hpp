@@ -54,7 +54,6 @@ class lane_table {
     return in.cells[(id * in.width) + (lane % most_in_block)];
   }
   void get(int lane, group_ids ids, std::int64_t* to) const;
-  
 
  private:
   struct block {

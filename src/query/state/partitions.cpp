@@ -103,7 +103,8 @@ void partitions::absorb(std::span<const group_table* const> others) {
       const std::size_t end = listings[k].ends[part];
       for (std::size_t first = part > 0 ? listings[k].ends[part - 1] : 0; first < end;
            first += vector_rows) {
-        const group_ids from(&listings[k].ids[first], std::min<std::size_t>(vector_rows, end - first));
+        const group_ids from(&listings[k].ids[first],
+                             std::min<std::size_t>(vector_rows, end - first));
         (*this)[part].absorb(*others[k], from, room);
       }
     }
@@ -124,8 +125,8 @@ void merge_tables(const cpu& on, std::span<const group_table* const> tables, que
     all.seal();
     return;
   }
-  group_table& all = *state.tables.emplace_back(
-      state.make_table(on.instructions(), map_places_for(groups)));
+  group_table& all =
+      *state.tables.emplace_back(state.make_table(on.instructions(), map_places_for(groups)));
   for (const group_table* one : tables) all.absorb(*one);
   all.seal();
 }

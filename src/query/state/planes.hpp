@@ -1,8 +1,8 @@
 // The terms of groups' sums that their lanes can't hold.
 //
-// Positions are cut into planes of 64, and a plane has a 128-bit cell for each group, so a term adds
-// to one cell. A cell that overflows carries to the next plane. A plane that few groups use lists
-// its terms instead, so data of any spread costs memory only in step with its rows.
+// Positions are cut into planes of 64, and a plane has a 128-bit cell for each group, so a term
+// adds to one cell. A cell that overflows carries to the next plane. A plane that few groups use
+// lists its terms instead, so data of any spread costs memory only in step with its rows.
 #pragma once
 
 #include <array>
@@ -102,7 +102,8 @@ class sum_planes {
   /// Empty until the first term.
   std::vector<plane_data> planes_;
 
-  // Made by `seal`: the planes that have cells, from the top, and the listed terms in buckets of groups.
+  // Made by `seal`: the planes that have cells, from the top, and the listed terms in buckets of
+  // groups.
   std::vector<int> dense_;
   std::size_t listed_ = 0;
   zeroed_array<listed_term> sorted_;

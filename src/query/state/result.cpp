@@ -169,7 +169,8 @@ table make_result(const cpu& on, const query_state& state, const run_options& op
     if (plans.size() > 1) check_in();
     for_each_unit(on, std::min(step, plans.size() - done), [&](std::size_t k) {
       table_data::chunk& chunk = made->chunks[done + k];
-      makers.use(new_maker, [&](chunk_maker& own) { own.make(plans[done + k], order.data(), chunk); });
+      makers.use(new_maker,
+                 [&](chunk_maker& own) { own.make(plans[done + k], order.data(), chunk); });
       for (const column_chunk& column : chunk.columns) account.take(column.bytes());
     });
     const group_table* const next = done + step < plans.size() ? plans[done + step].table : nullptr;

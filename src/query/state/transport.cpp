@@ -130,7 +130,8 @@ std::shared_ptr<query_state> state_from_bytes(std::string_view bytes) {
   wire_reader in(hashed.substr(version.size()));
   auto state = std::make_shared<query_state>(read_plan(in), run_options{});
   const std::size_t tables = in.get_count();
-  wire_reader::expect(tables >= 1 && tables <= (state->planned->keys.empty() ? 1 : most_partitions));
+  wire_reader::expect(tables >= 1 &&
+                      tables <= (state->planned->keys.empty() ? 1 : most_partitions));
   const isa set = cpu({.threads = 1}).instructions();
   while (state->tables.size() < tables) {
     group_table& next = *state->tables.emplace_back(
