@@ -10,6 +10,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import numpy as np
 import polars as pl
 import pyarrow as pa
@@ -39,6 +40,13 @@ class Case:
 
 
 Suite = tuple[str, Callable[[], pa.Table], list[Case]]
+
+
+def duck_with(table: pa.Table) -> duckdb.DuckDBPyConnection:
+    duck = duckdb.connect()
+    duck.execute("set enable_progress_bar = false")
+    duck.from_arrow(table).create("t")
+    return duck
 
 
 def plain(name: str, by: list[str], *pairs: tuple[str, str]) -> Case:

@@ -18,7 +18,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 import sheaf
-from cases import Case, suites
+from cases import Case, duck_with, suites
 
 PEERS = ("DuckDB", "Polars", "Polars streaming", "Arrow")
 
@@ -86,8 +86,7 @@ def main() -> None:
             continue
         table = make_table()
         frame = pl.DataFrame(table)
-        with duckdb.connect() as duck:
-            duck.from_arrow(table).create("t")
+        with duck_with(table) as duck:
             for case in chosen:
                 times = time_case(case, table, frame, duck, library)
                 ratios.append(min(times[3:]) / times[1])

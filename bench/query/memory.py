@@ -11,10 +11,9 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import duckdb
 import pyarrow as pa
 import sheaf
-from cases import suites
+from cases import duck_with, suites
 
 
 def resident(field: str) -> float:
@@ -27,12 +26,10 @@ def megabytes(library: str, path: str, suite: str, name: str) -> float:
         one for title, _, cases in suites() if title == suite for one in cases if one.name == name
     )
     table = pa.ipc.open_file(pa.OSFile(path)).read_all()
-    duck = duckdb.connect()
-    if library == "DuckDB":
-        duck.from_arrow(table).create("t")
+    duck = duck_with(table) if library == "DuckDB" else None
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before = resident("VmRSS")
-    if library == "DuckDB":
+    if duck:
         duck.execute(case.create_answer())
     else:
         sheaf.aggregate(
