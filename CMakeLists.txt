@@ -62,12 +62,12 @@ set_source_files_properties(${fiber_sources} PROPERTIES COMPILE_OPTIONS -fno-san
 # The library, with only the flags that its users' code needs to compile.
 add_library(sheaf_relaxed
   ${fiber_sources}
+  src/cpu/common_sums.cpp
   src/cpu/cpu.cpp
   src/cpu/exact_fold.cpp
   src/cpu/feed.cpp
   src/cpu/float_mode.cpp
   src/cpu/lease.cpp
-  src/cpu/row_stack.cpp
   src/cpu/schedule.cpp
   src/cpu/team.cpp
   src/cpu/workers.cpp

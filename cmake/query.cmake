@@ -15,6 +15,7 @@ add_library(sheaf_query
   src/columns/vector_block.cpp
   src/query/cpu/evaluator.cpp
   src/query/cpu/filter.cpp
+  src/query/cpu/member_set.cpp
   src/query/cpu/router.cpp
   src/query/cpu/scan.cpp
   src/query/cpu/whole_ops.cpp

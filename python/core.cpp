@@ -108,8 +108,16 @@ auto run(std::optional<int64_t> threads, int64_t memory_limit, bool hashed,
   const sheaf::run_options options{memory_limit, look,
                                    hashed ? sheaf::grouping::hashed : sheaf::grouping::automatic};
   auto result = [&] {
-    const nb::gil_scoped_release released;
-    return work(sheaf::cpu{{.threads = threads}}, options);
+    try {
+      const nb::gil_scoped_release released;
+      return work(sheaf::cpu{{.threads = threads}}, options);
+    } catch (const std::runtime_error& error) {
+      // A stream can hand on only the text of what its Python generator raised.
+      if (std::string_view(error.what()).find("\nKeyboardInterrupt") == std::string_view::npos)
+        throw;
+      PyErr_SetNone(PyExc_KeyboardInterrupt);
+      throw nb::python_error();
+    }
   }();
   if (!progress.is_none() && rows_read > 0) progress(rows_read);
   return result;

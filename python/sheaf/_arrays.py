@@ -7,6 +7,7 @@ import numpy as np
 
 from . import _core
 from ._expr import Expr, col
+from ._lists import from_list
 from ._numpy import to_column
 from ._query import aggregate, settings
 from ._result import Result
@@ -32,6 +33,9 @@ def _reduce(values: Any, statistic: Expr, threads: int | None) -> Any:
 
 
 def _as_array(values: Any) -> Any:
+    if isinstance(values, (list, tuple)):
+        nested = len(values) > 0 and isinstance(values[0], (list, tuple, np.ndarray))
+        values = from_list("x", np.array(values, object).ravel().tolist() if nested else values)
     arrow = hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__")
     return values if arrow else np.asanyarray(values)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._lists import from_list
 from ._numpy import Column, to_column
 
 Reader = Callable[[Any, list[str]], _core.Input]
@@ -32,7 +33,7 @@ def _from_mapping(table: Mapping[str, Any], wanted: list[str]) -> _core.Input:
     _check_names(table, wanted)
     if not wanted:
         return _rows_only(len(next(iter(table.values()), ())))
-    values = [table[name] for name in wanted]
+    values = [from_list(name, table[name]) for name in wanted]
     # NumPy would lose the nulls of other libraries' columns.
     if any(
         hasattr(one, "__arrow_c_stream__") or hasattr(one, "__arrow_c_array__") for one in values

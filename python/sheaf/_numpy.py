@@ -39,8 +39,8 @@ def _strings(name: str, array: NDArray[Any]) -> tuple[list[Any], NDArray[np.bool
     for item in array[nulls].tolist():
         if item is not None and item == item:
             raise ValueError(
-                f"sheaf: column {name!r} holds a {type(item).__name__}, but an array of objects "
-                "may hold only strings, None and NaN"
+                f"sheaf: column {name!r} holds a {type(item).__name__}, but a column of strings "
+                "or objects may hold only strings, None and NaN"
             )
     return items, nulls
 

@@ -40,6 +40,8 @@ def settings(
         raise ValueError(f"sheaf: queries run only on the device 'cpu', not on {device!r}")
     if strategy not in ("automatic", "hashed"):
         raise ValueError(f"sheaf: the strategy is 'automatic' or 'hashed', not {strategy!r}")
+    if isinstance(memory_limit, str):
+        raise TypeError(f"sheaf: memory_limit is a number of bytes, not {memory_limit!r}")
     limit = sys.maxsize if memory_limit is None else min(int(memory_limit), sys.maxsize)
     report = _show_progress if progress is True else progress or None
     return _core.Settings(threads, limit, strategy == "hashed", report)

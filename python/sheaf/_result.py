@@ -5,6 +5,8 @@ from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
+import numpy as np
+
 from . import _core
 from ._expr import EPOCH
 
@@ -73,13 +75,34 @@ class Result:
 
         return pyarrow.table(self)
 
-    def to_numpy(self) -> dict[str, Any]:
-        """A dict of arrays, by pyarrow's rules."""
+    def _with_masks(self) -> tuple[Any, dict[str, Any]]:
+        """Its Arrow table, and as masked arrays the integers that pyarrow would make floats of."""
+        import pyarrow
+
         table = self.to_arrow()
-        return {name: table[name].to_numpy() for name in self.columns}
+        return table, {
+            name: np.ma.masked_array(column.fill_null(0).to_numpy(), column.is_null().to_numpy())
+            for name, column in zip(self.columns, table.columns, strict=True)
+            if pyarrow.types.is_integer(column.type) and column.null_count > 0
+        }
+
+    def to_numpy(self) -> dict[str, Any]:
+        """A dict of arrays, by pyarrow's rules, but for integers with nulls, which are masked."""
+        table, masked = self._with_masks()
+        return {
+            name: masked[name] if name in masked else table[name].to_numpy()
+            for name in self.columns
+        }
 
     def to_pandas(self) -> Any:
-        return self.to_arrow().to_pandas()
+        """Integers with nulls get pandas' nullable types."""
+        import pandas
+
+        table, masked = self._with_masks()
+        frame = table.to_pandas()
+        for name, values in masked.items():
+            frame[name] = pandas.arrays.IntegerArray(values.data, values.mask, copy=True)
+        return frame
 
     def to_polars(self) -> Any:
         import polars

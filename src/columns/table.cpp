@@ -78,7 +78,7 @@ std::string table::format(std::string_view name) const {
 }
 
 template <class T>
-std::vector<std::optional<T>> table::values(std::string_view name) const {
+std::vector<std::optional<T>> table::copy_of(std::string_view name) const {
   const std::size_t place = detail::find_column(data_->names, name);
   const detail::data_type& type = data_->types[place];
   const auto read = [&](const detail::column_chunk& from, std::int64_t row) -> T {
@@ -103,9 +103,9 @@ std::vector<std::optional<T>> table::values(std::string_view name) const {
   return all;
 }
 
-template std::vector<std::optional<double>> table::values(std::string_view) const;
-template std::vector<std::optional<std::int64_t>> table::values(std::string_view) const;
-template std::vector<std::optional<std::string>> table::values(std::string_view) const;
+template std::vector<std::optional<double>> table::copy_of(std::string_view) const;
+template std::vector<std::optional<std::int64_t>> table::copy_of(std::string_view) const;
+template std::vector<std::optional<std::string>> table::copy_of(std::string_view) const;
 
 std::string table::to_string(std::int64_t most_rows) const {
   const std::int64_t shown = std::clamp<std::int64_t>(most_rows, 0, rows());

@@ -48,7 +48,7 @@ partial_result merge(std::span<const partial_result> parts, const run_options& o
     for (const auto& one : part.state().tables) tables.push_back(one.get());
     all->rows_read += part.state().rows_read;
   }
-  merge_tables(on, tables, *all);
+  merge_tables(on, tables, *all, detail::check_in(options, all->rows_read));
   return partial_result(std::move(all));
 }
 

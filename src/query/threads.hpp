@@ -3,8 +3,10 @@
 #include <sheaf/cpu/float_mode.hpp>
 #include <sheaf/cpu/for_each.hpp>
 #include <sheaf/cpu/lease.hpp>
+#include <sheaf/query/query.hpp>
 
 #include <memory>
+#include <thread>
 #include <vector>
 
 namespace sheaf::detail {
@@ -17,6 +19,21 @@ void for_each_unit(const cpu& on, std::size_t units, const Work& work) {
     for (std::size_t k = begin; k < end; ++k) work(k);
   });
 }
+
+/// Lets the caller stop a long job. Any thread may call it, and it acts on the one that made it.
+class check_in {
+ public:
+  check_in(const run_options& options, const std::int64_t& rows) : options_(options), rows_(rows) {}
+
+  void operator()() const {
+    if (options_.progress && std::this_thread::get_id() == caller_) options_.progress(rows_);
+  }
+
+ private:
+  const run_options& options_;
+  const std::int64_t& rows_;
+  std::thread::id caller_ = std::this_thread::get_id();
+};
 
 /// One `T` for each thread that comes to need one.
 template <class T>

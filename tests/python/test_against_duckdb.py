@@ -175,3 +175,5 @@ def test_overflow_is_an_error_only_in_rows_that_count():
     with pytest.raises(OverflowError, match="does not fit int8"):
         sheaf.aggregate(TABLE, {"r": v.cast("int8").max()})
     assert sheaf.aggregate(TABLE, {"r": (sparse + 1).max()}, where=sparse <= 0)["r"] == [1]
+    guarded = (sparse >= 0) & (sparse < 5) & (sparse * 4 >= 0)
+    assert sheaf.aggregate(TABLE, {"r": sparse.max()}, where=guarded)["r"] == [0]

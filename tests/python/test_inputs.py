@@ -2,12 +2,15 @@
 
 import _thread
 import ctypes
+import datetime as dt
 import itertools
 import math
 import pickle
 import signal
 import struct
 import threading
+import time
+from decimal import Decimal
 
 import duckdb
 import numpy as np
@@ -225,3 +228,49 @@ def test_partial_results_that_dont_belong_are_refused():
         ):
             with pytest.raises(ValueError, match=r"corrupt|not a partial result"):
                 sheaf.Partial(broken)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        [1, 2**63 + 1, 2**63 + 2, None],
+        [-1, 2**63 + 1, 2**63 + 2],
+        [False, True, None],
+        [0.5, 2**53, None],
+        ["a", "a\0", None],
+        [b"a", b"a\0"],
+        [Decimal("0.1"), Decimal("0.25")],
+        [dt.date(2020, 2, 29), None],
+    ],
+    ids=repr,
+)
+def test_lists_keep_their_items(keys):
+    assert sheaf.aggregate({"k": keys}, COUNT, "k")["k"] == keys
+
+
+def test_lists_of_no_one_type_are_refused():
+    assert sheaf.sum([2**63 + 1, -1, -(2**63)]) == 0
+    assert sheaf.sum([[2**62, 2**62], [2**62, 1]]) == 3 * 2**62 + 1
+    for keys in ([1, "1"], [0.5, 2**53 + 1], [dt.date(2020, 1, 1), 0.5], [10**80]):
+        with pytest.raises(ValueError, match="column 'k'"):
+            sheaf.aggregate({"k": keys}, COUNT, "k")
+
+
+def test_conversions_keep_integers_beside_nulls():
+    keys = [2**53, 2**53 + 1, None]
+    result = sheaf.aggregate({"k": keys}, COUNT, "k")
+    assert result.to_numpy()["k"].tolist() == keys
+    assert result.to_pandas()["k"].tolist() == [*keys[:2], pd.NA]
+
+
+def test_a_slow_stream_shows_progress_and_hands_on_ctrl_c():
+    def batches():
+        for _ in range(2):
+            time.sleep(0.06)
+            yield pa.record_batch({"x": [1]})
+        raise KeyboardInterrupt
+
+    seen = []
+    with pytest.raises(KeyboardInterrupt):
+        sheaf.aggregate(stream_of(batches()), SUM, progress=seen.append)
+    assert seen == [1, 2]

@@ -198,3 +198,37 @@ def test_moments_of_small_integers(bits):
     }
     for name, values in expected.items():
         assert oracle.bits(result[name]) == oracle.bits(values), name
+
+
+@pytest.mark.parametrize("divisor", [1, 7, 1000, 86_400 * 10**6, 2**53 + 1, 2**61 - 1, -3])
+def test_quotients_beside_multiples(divisor):
+    rng = np.random.default_rng(abs(divisor))
+    for bits in (20, 50, 53, 60, 62):
+        drawn = rng.integers(-(2**bits), 2**bits, 300).tolist()
+        values = [one // divisor * divisor + off for one in drawn for off in (-1, 0, 1)]
+        by = {"v": v, "quotient": v // divisor, "rest": v % divisor}
+        for value, *both in zip(
+            *sheaf.aggregate({"v": values}, {}, by).to_pydict().values(), strict=True
+        ):
+            assert tuple(both) == divmod(value, divisor)
+
+
+@pytest.mark.parametrize("step", [1, 10**6, 2**64])
+def test_large_sets_of_members(step):
+    members = {k * step for k in range(-3000, 3000, 3)}
+    values = [k * step + off for k in range(-4000, 4000, 7) for off in (0, 2**64)]
+    for convert in (int, float, lambda one: f"{one:>{10 + one % 9}}"):
+        wanted = set(map(convert, members))
+        items = list(map(convert, values))
+        result = sheaf.aggregate({"v": items}, {}, "v", v.is_in(wanted))
+        assert result["v"] == sorted(wanted.intersection(items))
+
+
+def test_long_keys_sort_by_all_their_bytes():
+    rng = np.random.default_rng(5)
+    keys = [
+        b"p" * int(rng.choice([12, 15, 16, 40]))
+        + bytes(rng.choice([0, 0, 1, 255], rng.integers(12)).tolist())
+        for _ in range(5000)
+    ]
+    assert sheaf.aggregate({"k": keys}, {}, "k")["k"] == sorted(set(keys))

@@ -2,6 +2,7 @@
 
 #include <sheaf/columns/arrow_abi.hpp>
 
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -28,7 +29,12 @@ class table {
   /// ticks of times; or `std::string`, for the text of any type. Throws std::invalid_argument for a
   /// column that `T` can't hold.
   template <class T>
-  std::vector<std::optional<T>> values(std::string_view name) const;
+  std::vector<std::optional<T>> values(std::string_view name) const {
+    static_assert(
+        std::same_as<T, double> || std::same_as<T, std::int64_t> || std::same_as<T, std::string>,
+        "sheaf: a table's values come as double, std::int64_t or std::string.");
+    return copy_of<T>(name);
+  }
 
   /// The caller must release the stream.
   void export_to(ArrowArrayStream* stream) const;
@@ -37,6 +43,9 @@ class table {
   std::string to_string(std::int64_t most_rows = 20) const;
 
  private:
+  template <class T>
+  std::vector<std::optional<T>> copy_of(std::string_view name) const;
+
   std::shared_ptr<const detail::table_data> data_;
 };
 

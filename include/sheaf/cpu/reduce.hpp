@@ -6,6 +6,10 @@
 
 namespace sheaf::detail {
 
+// The commonest kernels over stored items are compiled once, in the library.
+extern template void feed(fold_for<sum<float>>&, const stored_items<float>&, int, reading);
+extern template void feed(fold_for<sum<double>>&, const stored_items<double>&, int, reading);
+
 /// One reduction: the caller's fold takes items alone, and then the blocks of other threads.
 template <class Space, class R, class Body>
 class cpu_reduction {

@@ -51,7 +51,10 @@ int scan_tile_size(const R& r, std::int64_t items, int threads, bool of_body) {
   // A body may be slow, and then needs enough tiles to balance.
   if (of_body && tiles_each < 8) return static_cast<int>(usual / (tiles_each < 4 ? 4 : 2));
   if (items < usual) return static_cast<int>(ceil_pow2(greater<std::int64_t>(items, 4)));
-  return static_cast<int>(!of_body && tiles_each >= 64 ? 2 * usual : usual);
+  // A turn moves cache lines between cores, so a long scan takes tiles that fill the second level.
+  const std::int64_t times =
+      lesser<std::int64_t>(floor_pow2(greater<std::int64_t>(tiles_each / 16, 1)), 8);
+  return static_cast<int>(fitting >= 16 ? times * usual : usual);
 }
 
 /// One scan, in one pass over memory. A thread totals a tile, takes its turn to learn the prefix

@@ -2,8 +2,9 @@
 
 #include <sheaf/index/annotations.hpp>
 
+#include <array>
+#include <cstdio>
 #include <stdexcept>
-#include <string>
 #include <type_traits>
 
 namespace sheaf::detail {
@@ -16,16 +17,24 @@ template <class... Parts>
   __trap();
   __builtin_unreachable();
 #else
-  std::string message;
-  const auto append = [&message](auto part) {
-    if constexpr (std::is_integral_v<decltype(part)>) {
-      message += std::to_string(part);
+  // A std::string here would be a tenth of the time to compile a small program.
+  std::array<char, 512> message{};
+  std::size_t used = 0;
+  const auto print = [&](const char* format, auto part) {
+    if (used < message.size())
+      used += std::snprintf(&message[used], message.size() - used, format, part);
+  };
+  const auto append = [&]<class T>(T part) {
+    if constexpr (std::is_signed_v<T>) {
+      print("%lld", static_cast<long long>(part));
+    } else if constexpr (std::is_integral_v<T>) {
+      print("%llu", static_cast<unsigned long long>(part));
     } else {
-      message += part;
+      print("%s", static_cast<const char*>(part));
     }
   };
   (append(parts), ...);
-  throw std::invalid_argument(message);
+  throw std::invalid_argument(message.data());
 #endif
 }
 

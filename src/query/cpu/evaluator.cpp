@@ -195,19 +195,6 @@ void choose(held_as held, const std::int64_t* condition, const vec& a, const vec
   out.high = std::max(a.high, b.high);
 }
 
-void is_in(held_as held, const std::vector<scalar>& members, const vec& a, vec& out, int count) {
-  fill(out, count, [&](int j) -> bool {
-    if (held == held_as::whole)
-      return std::ranges::binary_search(members, a.whole_at(j), {}, &scalar::whole);
-    if (held == held_as::text) {
-      return std::ranges::binary_search(members, a.values<text>()[j].view(), {},
-                                        [](const scalar& x) { return std::string_view(x.bytes); });
-    }
-    const double x = a.values<double>()[j];
-    return !std::isnan(x) && std::ranges::binary_search(members, x, {}, &scalar::real);
-  });
-}
-
 }  // namespace
 
 evaluator::evaluator(const program& steps, isa set) : steps_(steps) {
@@ -217,6 +204,8 @@ evaluator::evaluator(const program& steps, isa set) : steps_(steps) {
     fixed_.push_back(steps[k].does != op::input && std::ranges::all_of(steps[k].in, is_fixed) &&
                      is_fixed(steps[k].guard));
     values_.emplace_back(set);
+    if (steps[k].does == op::is_in)
+      members_.try_emplace(&steps[k], steps[steps[k].in[0]].type.held(), steps[k].values);
   }
 }
 
@@ -271,7 +260,7 @@ void evaluator::compute(const step& one, vec& out, int count) const {
       return;
     }
     case op::is_in: {
-      is_in(from.held(), one.values, a, out, count);
+      members_.at(&one).find(a, count, out);
       return;
     }
     case op::to_real: {

@@ -5,6 +5,7 @@
 
 #include "../../columns/vec.hpp"
 #include "../plan/program.hpp"
+#include "member_set.hpp"
 
 namespace sheaf::detail {
 
@@ -34,6 +35,7 @@ class evaluator {
 
   const program& steps_;
   std::vector<vec> values_;
+  std::map<const step*, member_set> members_;
   /// Steps that are the same in all rows are computed once, for as many rows as have been needed.
   std::vector<bool> fixed_;
   int filled_ = 0;

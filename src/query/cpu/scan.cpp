@@ -70,7 +70,7 @@ struct worker {
 class scanner {
  public:
   scanner(const cpu& on, const bound_plan& bound, const run_options& options, query_state& state)
-      : on_(on), bound_(bound), options_(options), state_(state), workers_(on) {}
+      : on_(on), bound_(bound), state_(state), pause_(options, rows_reported_), workers_(on) {}
 
   void read(batch_reader& reader) {
     std::int64_t waiting = 0;
@@ -80,6 +80,8 @@ class scanner {
       wave_.push_back(*std::move(next));
       if (waiting >= wave_rows_per_thread * on_.threads() || wave_.size() >= most_wave_batches) {
         run_wave(std::exchange(waiting, 0));
+      } else {
+        report(state_.rows_read + waiting);
       }
     }
     run_wave(waiting);
@@ -113,6 +115,11 @@ class scanner {
     return state_.make_table(on_.instructions(), map_places_for(expected_rows_));
   }
 
+  void report(std::int64_t rows) {
+    rows_reported_ = std::max(rows_reported_, rows);
+    pause_();
+  }
+
   template <class Work>
   void as_worker(const Work& work) {
     workers_.use(
@@ -133,8 +140,7 @@ class scanner {
       done += step;
       vectors_read_ += step;
       routing_ ? deliver() : look_at_tables();
-      if (options_.progress)
-        options_.progress(state_.rows_read + (done < vectors ? rows / vectors * done : rows));
+      report(state_.rows_read + (done < vectors ? rows / vectors * done : rows));
     }
     state_.rows_read += rows;
     wave_.clear();
@@ -178,8 +184,8 @@ class scanner {
     for (const worker* one : all) tables.push_back(one->table.get());
     for_each_unit(on_, all.size(), [&](std::size_t k) { all[k]->table->seal(); });
     if (!shared_) {
-      shared_ = std::make_unique<partitions>(on_, state_,
-                                             *std::ranges::max(tables, {}, &group_table::size));
+      shared_ = std::make_unique<partitions>(
+          on_, state_, *std::ranges::max(tables, {}, &group_table::size), pause_);
     }
     shared_->absorb(tables);
     for (worker* one : all) {
@@ -206,8 +212,9 @@ class scanner {
 
   const cpu& on_;
   const bound_plan& bound_;
-  const run_options& options_;
   query_state& state_;
+  std::int64_t rows_reported_ = 0;
+  check_in pause_;
   per_thread<worker> workers_;
   std::unique_ptr<partitions> shared_;
   bool routing_ = false;

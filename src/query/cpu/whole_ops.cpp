@@ -53,8 +53,46 @@ T divide(op does, T a, T b) {
   return does == op::modulo ? (a % b) + (quotient != a / b ? b : 0) : quotient;
 }
 
+void date_part(op does, const operands& in, vec& out) {
+  std::transform(in.a->narrow(), in.a->narrow() + in.count, out.write<std::int64_t>(),
+                 [does](std::int64_t days) {
+                   const civil_date date(days);
+                   return does == op::year ? date.year : date.month;
+                 });
+  out.clear_nulls(held_as::whole, in.count);
+  out.measure(in.count);
+}
+
+/// By one positive divisor, where a quotient of doubles is within 1 of the true one, and the
+/// remainder then shows which way.
+bool try_constant_divisor(const step& one, const operands& in, vec& out) {
+  const vec& a = *in.a;
+  const std::int64_t divisor = in.b->low;
+  if (a.is_broad() || in.b->is_broad() || divisor != in.b->high || divisor <= 0 ||
+      (one.does == op::truncating_divide && a.low < 0)) {
+    return false;
+  }
+  const wide largest = std::max(-wide{a.low}, wide{a.high});
+  if (largest + divisor > INT64_MAX / 2 || largest > wide{divisor} << 50) return false;
+  out.compute([=, to = out.write<std::int64_t>(), x = a.narrow(), n = in.count,
+               remainder = one.does == op::modulo] {
+    const double inverse = 1 / static_cast<double>(divisor);
+    SHEAF_INDEPENDENT
+    for (int j = 0; j < n; ++j) {
+      const auto guess = static_cast<std::int64_t>(std::floor(static_cast<double>(x[j]) * inverse));
+      const std::int64_t rest = x[j] - (guess * divisor);
+      const std::int64_t error = (rest >> 63) - ((divisor - 1 - rest) >> 63);
+      to[j] = remainder ? rest - (error * divisor) : guess + error;
+    }
+  });
+  out.clear_nulls(held_as::whole, in.count);
+  out.measure(in.count);
+  return out.lies_within(one.type, in.count);
+}
+
 /// A divisor of 0 gives null.
 void divide_all(const step& one, const operands& in, vec& out) {
+  if (try_constant_divisor(one, in, out)) return;
   const vec& a = *in.a;
   const vec& b = *in.b;
   if (b.is_broad() || (b.low <= 0 && b.high >= 0)) {
@@ -115,11 +153,7 @@ void compute_whole(const step& one, const operands& in, vec& out) {
     }
     case op::year:
     case op::month: {
-      checked(one, in, out, [&](int j, wide& result) {
-        const civil_date date(a.narrow()[j]);
-        result = one.does == op::year ? date.year : date.month;
-        return true;
-      });
+      date_part(one.does, in, out);
       return;
     }
     default: {

@@ -4,35 +4,28 @@
 
 #include <boost/sort/pdqsort/pdqsort.hpp>
 
-#include "../threads.hpp"
-
 namespace sheaf::detail {
 namespace {
 
 using parts_view = std::span<const group_index* const>;
 
-/// For each part, the rank of each of its long texts in one key.
-std::vector<zeroed_array<group_id>> rank_long_texts(parts_view parts, std::size_t key,
-                                                    budget& account) {
-  struct entry {
-    std::string_view bytes;
-    group_id* rank;
-  };
-  std::vector<zeroed_array<group_id>> ranks;
-  ranks.reserve(parts.size());
-  zeroed_array<entry> entries(account);
-  std::size_t count = 0;
-  for (const group_index* part : parts) {
-    const long_texts& texts = part->texts_of(key);
-    group_id* const rank = ranks.emplace_back(account, texts.size()).data();
-    entries.cover(count + texts.size());
-    for (std::size_t k = 0; k < texts.size(); ++k) entries[count++] = {texts[k].view(), rank + k};
+/// Eight bytes of a text from `depth` on, in their order. Past its end they are 0.
+std::uint64_t head_of(std::string_view bytes, std::size_t depth) {
+  std::uint64_t word = 0;
+  if (depth < bytes.size()) bytes.copy(reinterpret_cast<char*>(&word), sizeof word, depth);
+  return __builtin_bswap64(word);
+}
+
+/// Calls `visit(tied)` for each run of several groups with one head.
+template <class Visit>
+void for_each_tie(std::span<sorted_group> groups,
+                  const Visit& visit) {  // NOLINT(misc-no-recursion)
+  for (auto first = groups.begin(); first != groups.end();) {
+    const auto differs = [head = first->head](const auto& one) { return one.head != head; };
+    const std::span tied(first, std::find_if(first, groups.end(), differs));
+    first += std::ssize(tied);
+    if (tied.size() > 1) visit(tied);
   }
-  boost::sort::pdqsort(entries.data(), entries.data() + count,
-                       [](const entry& a, const entry& b) { return a.bytes < b.bytes; });
-  for (std::size_t k = 1; k < count; ++k)
-    *entries[k].rank = *entries[k - 1].rank + (entries[k].bytes != entries[k - 1].bytes ? 1 : 0);
-  return ranks;
 }
 
 /// Sorts by heads, in passes over the highest bits that differ, until few enough are left.
@@ -75,10 +68,9 @@ void sort_by_heads(std::span<sorted_group> groups, sorted_group* spare) {
 
 class sorter {
  public:
-  sorter(const cpu& on, parts_view parts, budget& account)
-      : on_(on), parts_(parts), account_(account), keys_(parts[0]->keys()) {
-    for (std::size_t key = 0; key < keys_; ++key)
-      ranks_.push_back(rank_long_texts(parts, key, account));
+  sorter(const cpu& on, parts_view parts, budget& account, const check_in& pause)
+      : on_(on), parts_(parts), account_(account), pause_(pause), keys_(parts[0]->keys()) {
+    for (std::size_t key = 0; key < keys_; ++key) ranks_.push_back(rank_long_texts(key));
   }
 
   zeroed_array<sorted_group> sorted() {
@@ -119,6 +111,7 @@ class sorter {
     share_out(on_, static_cast<std::int64_t>(buckets), [&](std::size_t first, std::size_t last) {
       zeroed_array<sorted_group> spare(account_);
       for (std::size_t bucket = first; bucket < last; ++bucket) {
+        pause_();
         const std::span groups(all.data() + starts[bucket], all.data() + starts[bucket + 1]);
         sort_from_word(0, groups, spare.cover(groups.size()));
       }
@@ -138,6 +131,7 @@ class sorter {
       const group_index& index = *parts_[part];
       key_room room(keys_, on_.instructions());
       for_each_vector(index.size(), [&](group_ids ids) {
+        pause_();
         index.words_of(ids, room);
         for (std::size_t key = 0; key < keys_; ++key) {
           if (index.types()[key].held() != held_as::text) continue;
@@ -162,19 +156,61 @@ class sorter {
   void sort_from_word(std::size_t column, std::span<sorted_group> groups,
                       sorted_group* spare) const {
     sort_by_heads(groups, spare);
-    for (auto first = groups.begin(); column + 1 < width_ && first != groups.end();) {
-      const auto differs = [head = first->head](const auto& one) { return one.head != head; };
-      const std::span tied(first, std::find_if(first, groups.end(), differs));
-      first += std::ssize(tied);
-      if (tied.size() == 1) continue;
+    if (column + 1 == width_) return;
+    for_each_tie(groups, [&](std::span<sorted_group> tied) {  // NOLINT(misc-no-recursion)
       for (sorted_group& one : tied) one.head = word(one.part, column + 1, one.id);
       sort_from_word(column + 1, tied, spare);
+    });
+  }
+
+  /// For each part, the rank of each of its long texts in one key. Texts that tie so far are sorted
+  /// by their next eight bytes, so a prefix that they share is read once and not at each
+  /// comparison.
+  std::vector<zeroed_array<group_id>> rank_long_texts(std::size_t key) const {
+    std::vector<zeroed_array<group_id>> ranks;
+    ranks.reserve(parts_.size());
+    zeroed_array<sorted_group> all(account_);
+    std::size_t count = 0;
+    for (std::uint32_t part = 0; part < parts_.size(); ++part) {
+      const std::size_t texts = parts_[part]->texts_of(key).size();
+      ranks.emplace_back(account_, texts);
+      all.cover(count + texts);
+      for (group_id id = 0; id < texts; ++id) all[count++] = {0, part, id};
     }
+    if (count == 0) return ranks;
+
+    const zeroed_array<sorted_group> spare(account_, count);
+    std::vector pending{std::pair{std::span(all.data(), count), std::size_t{0}}};
+    while (!pending.empty()) {
+      const auto [texts, depth] = pending.back();
+      pending.pop_back();
+      if (texts.size() > vector_rows) pause_();
+      std::size_t longest = 0;
+      for (sorted_group& one : texts) {
+        const std::string_view bytes = parts_[one.part]->texts_of(key)[one.id].view();
+        one.head = head_of(bytes, depth);
+        longest = std::max(longest, bytes.size());
+      }
+      // Past all their ends, only the counts of their last zeros can differ.
+      const bool ended = longest <= depth;
+      for (sorted_group& one : texts.first(ended ? texts.size() : 0))
+        one.head = parts_[one.part]->texts_of(key)[one.id].view().size();
+      sort_by_heads(texts, spare.data());
+      auto rank = static_cast<group_id>(texts.data() - all.data());
+      for (std::size_t k = 0, tie = 0; k < texts.size(); ++k) {
+        if (texts[k].head != texts[tie].head) rank += k - std::exchange(tie, k);
+        ranks[texts[k].part][texts[k].id] = rank;
+      }
+      if (!ended)
+        for_each_tie(texts, [&, next = depth + 8](auto tied) { pending.emplace_back(tied, next); });
+    }
+    return ranks;
   }
 
   const cpu& on_;
   parts_view parts_;
   budget& account_;
+  const check_in& pause_;
   std::size_t keys_;
   /// By key and part.
   std::vector<std::vector<zeroed_array<group_id>>> ranks_;
@@ -185,8 +221,9 @@ class sorter {
 
 }  // namespace
 
-zeroed_array<sorted_group> sort_groups(const cpu& on, parts_view parts, budget& account) {
-  return sorter(on, parts, account).sorted();
+zeroed_array<sorted_group> sort_groups(const cpu& on, parts_view parts, budget& account,
+                                       const check_in& pause) {
+  return sorter(on, parts, account, pause).sorted();
 }
 
 }  // namespace sheaf::detail

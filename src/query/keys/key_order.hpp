@@ -1,7 +1,6 @@
 #pragma once
 
-#include <sheaf/cpu/cpu.hpp>
-
+#include "../threads.hpp"
 #include "group_index.hpp"
 
 namespace sheaf::detail {
@@ -16,6 +15,6 @@ struct sorted_group {
 
 /// All groups of indexes that share none, in the order of their keys, with nulls last.
 zeroed_array<sorted_group> sort_groups(const cpu& on, std::span<const group_index* const> parts,
-                                       budget& account);
+                                       budget& account, const check_in& pause);
 
 }  // namespace sheaf::detail

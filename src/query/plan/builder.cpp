@@ -256,8 +256,11 @@ int builder::cast(int a, const data_type& to) {
 int builder::is_in(int a, std::span<const expr> members) {
   // The finest type among them all, found with one null for each type.
   int widest = constant(type(a), {.null = true});
+  const data_type* last = nullptr;
   for (const expr& member : members) {
     if (!member.node().is_literal()) reject("is_in takes literals, not {}", member.to_string());
+    if (last != nullptr && *last == member.node().type) continue;
+    last = &member.node().type;
     const int like = constant(member.node().type, {.null = true});
     widest = constant(common_type(widest, like), {.null = true});
   }

@@ -143,6 +143,7 @@ int lower_all_of(const std::vector<expr>& conditions, lowering& into) {
     if (type.is > kind::boolean)
       reject("the filter {} gives {}, not bool", condition.to_string(), type.name());
     all = all == no_step ? value : into.build.logic(op::both, all, value);
+    into.build.guard = all;
   }
   return all;
 }

@@ -19,14 +19,22 @@ constexpr std::array names{"input",    "constant",   "add",          "subtract",
 }  // namespace
 
 int program::add(step made) {
-  std::string key(reinterpret_cast<const char*>(made.in.data()), sizeof made.in);
-  key.append(reinterpret_cast<const char*>(&made.guard), sizeof made.guard);
-  key.append(reinterpret_cast<const char*>(&made.place), sizeof made.place);
-  key += static_cast<char>(made.does);
-  key += made.type.format + (made.type.most > power_of_ten(most_decimal_digits) ? "*" : "");
+  std::string key;
+  const auto append = [&key](const auto& part) {
+    key.append(reinterpret_cast<const char*>(&part), sizeof part);
+  };
+  append(made.in);
+  append(made.guard);
+  append(made.place);
+  append(made.does);
+  append(made.type.most);
+  key.append(made.type.format).push_back('\0');
   for (const scalar& value : made.values) {
-    key += fmt::format("|{} {:a} {} {}:{}", value.whole, value.real, value.null, value.bytes.size(),
-                       value.bytes);
+    append(value.whole);
+    append(value.real);
+    append(value.null);
+    append(value.bytes.size());
+    key += value.bytes;
   }
   const auto [found, fresh] = known_.try_emplace(std::move(key), size());
   steps_.reserve(8);

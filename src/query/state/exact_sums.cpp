@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "splitting.hpp"
+
 namespace sheaf::detail {
 
 struct lone_sum {
@@ -20,58 +22,18 @@ constexpr int highest_unit = 888;
 /// Units are so many bits apart, so that tables with like data tend to agree.
 constexpr int unit_grid = 16;
 
-/// A value as up to three terms of at most 53 bits and a sign.
-struct terms {
-  terms(const vec& from, held_as held, int row) {
-    if (held == held_as::real) {
-      const double_parts parts(from.values<double>()[row]);
-      mantissas[0] = parts.finite() ? parts.mantissa : 0;
-      exponent = parts.position - unit_exponent;
-      count = mantissas[0] != 0 ? 1 : 0;
-      return;
-    }
-    const wide value = from.whole_at(row);
-    for (unsigned_wide rest = value < 0 ? -value : value; rest != 0; rest >>= digits) {
-      mantissas[count++] = static_cast<std::int64_t>(rest & mask) * (value < 0 ? -1 : 1);
-    }
-  }
-
-  static constexpr int digits = 53;
-  static constexpr std::int64_t mask = (std::int64_t{1} << digits) - 1;
-  std::array<std::int64_t, 3> mantissas;
-  int exponent = 0;
-  int count = 0;
-};
-
 wide largest_of(const vec& narrow) { return std::max(-wide{narrow.low}, wide{narrow.high}); }
+
+/// The values as doubles, or null if that would round some.
+const double* exact_doubles(const vec& values, held_as held, int count, vec& room) {
+  if (held == held_as::real) return values.values<double>();
+  if (values.is_broad() || largest_of(values) > terms::mask) return nullptr;
+  std::copy_n(values.narrow(), count, room.write<double>());
+  return room.values<double>();
+}
 
 /// Both halves of the plane of infinities, for those that were met.
 wide counted(std::uint32_t met) { return (wide{met >> 1} << 64) | (met & 1); }
-
-/// Adding 1.5 * 2^52 units to a value rounds it to whole units, and leaves their count in the sum's
-/// low bits. What that rounding took is exact, and goes to the lower limb.
-class splitter {
- public:
-  explicit splitter(int unit) : low_(magic(unit)), high_(magic(unit + lane_input_bits)) {}
-
-  /// Returns 0 if the limbs hold `x` exactly.
-  [[gnu::always_inline]] std::uint64_t operator()(double x, std::int64_t& low,
-                                                  std::int64_t& high) const {
-    const double upper = x + high_;
-    const double rest = x - (upper - high_);
-    const double lower = rest + low_;
-    high = static_cast<std::int64_t>(bits(upper) - bits(high_));
-    low = static_cast<std::int64_t>(bits(lower) - bits(low_));
-    return ((bits(upper) ^ bits(high_)) >> 52) | (bits(rest - (lower - low_)) << 1);
-  }
-
- private:
-  static std::uint64_t bits(double x) { return std::bit_cast<std::uint64_t>(x); }
-  static double magic(int unit) { return std::ldexp(1.5, unit + 52); }
-
-  double low_;
-  double high_;
-};
 
 }  // namespace
 
@@ -81,9 +43,9 @@ exact_sums::exact_sums(held_as a, std::optional<held_as> b, lane_table& lanes, b
       bias_(a == held_as::real || b == held_as::real ? fractional_bias : 0),
       lanes_(lanes),
       first_lane_(static_cast<int>(lanes.lanes())),
-      limbs_(bias_ == 0 ? 1 : 2 * int{!b}),
-      unit_(bias_ == 0 ? 0 : usual_unit),
+      limbs_(bias_ == 0 ? 1 : 2 + (2 * int{b.has_value()})),
       planes_(account) {
+  if (bias_ == 0) windows_[0].unit = 0;
   for (int limb = 0; limb < limbs_; ++limb) lanes.add_lane(lane_table::keeps::sum);
 }
 
@@ -93,9 +55,14 @@ void exact_sums::add(const located_rows& rows, const vec& a, const vec* b, lane_
   planes_.cover(rows.groups);
   for (int limb = 0; limb < limbs_; ++limb) inputs.clear(first_lane_ + limb);
   if (b != nullptr) {
-    bias_ == 0 ? add_products(rows, a, *b, inputs) : add_products_by_terms(rows, a, *b);
+    bias_ == 0 ? add_products(rows, a, *b, inputs) : add_real_products(rows, a, *b, inputs);
+  } else if (bias_ == 0) {
+    add_whole(rows, a, inputs);
+  } else if (rows.groups == 1) {
+    if (!lone_) lone_ = std::make_unique<lone_sum>();
+    add_exactly(lone_->total, lone_->window, a.values<double>(), rows.count, a.set, far_reading());
   } else {
-    bias_ == 0 ? add_whole(rows, a, inputs) : add_real(rows, a, inputs);
+    add_real(rows, a, 0, inputs);
   }
 }
 
@@ -109,34 +76,32 @@ void exact_sums::add_whole(const located_rows& rows, const vec& values, lane_inp
       [&](int j) { planes_.add(0, rows.ids[j], values.whole_at(j)); });
 }
 
-void exact_sums::add_real(const located_rows& rows, const vec& values, lane_inputs& inputs) {
-  const double* const x = values.values<double>();
-  if (rows.groups == 1) {
-    if (!lone_) lone_ = std::make_unique<lone_sum>();
-    add_exactly(lone_->total, lone_->window, x, rows.count, values.set, far_reading());
-    return;
-  }
-  if (scattered_for_ > 0) {
-    --scattered_for_;
-  } else if (split(rows, values, inputs)) {
+void exact_sums::add_real(const located_rows& rows, const vec& values, int which,
+                          lane_inputs& inputs) {
+  int& scattered_for = windows_[which].scattered_for;
+  if (scattered_for > 0) {
+    --scattered_for;
+  } else if (split(rows, values, which, inputs)) {
     return;
   } else {
-    move_window(rows, values);
-    if (split(rows, values, inputs)) return;
-    scattered_for_ = 255;
+    move_window(rows, values, which);
+    if (split(rows, values, which, inputs)) return;
+    scattered_for = 255;
   }
-  inputs.clear(first_lane_);
-  inputs.clear(first_lane_ + 1);
-  add_to_planes(rows, x, values);
+  inputs.clear(first_lane_ + (2 * which));
+  inputs.clear(first_lane_ + (2 * which) + 1);
+  add_to_planes(rows, values.values<double>(), values);
 }
 
 /// Returns false, and adds nothing, if many values don't fit.
-bool exact_sums::split(const located_rows& rows, const vec& values, lane_inputs& inputs) {
+bool exact_sums::split(const located_rows& rows, const vec& values, int which,
+                       lane_inputs& inputs) {
+  window& within = windows_[which];
   const double* const x = values.values<double>();
-  std::int64_t* const low = inputs.write(first_lane_);
-  std::int64_t* const high = inputs.write(first_lane_ + 1);
+  std::int64_t* const low = inputs.write(first_lane_ + (2 * which));
+  std::int64_t* const high = inputs.write(first_lane_ + (2 * which) + 1);
   const int count = rows.count;
-  const splitter cut(unit_);
+  const splitter cut(within.unit);
   std::uint64_t misfit = 0;
   per_row<std::uint8_t> flags;
   values.compute([=, &misfit, &flags] {
@@ -151,8 +116,10 @@ bool exact_sums::split(const located_rows& rows, const vec& values, lane_inputs&
   if (misfit != 0) {
     per_row<row_number> room;
     const std::span<const row_number> left = list_flagged<1>(flags.data(), count, room);
-    misfits_ += left.size();
-    if (std::ssize(left) > count / (lanes_used_ ? 4 : 64)) return false;
+    // No window would hold those that aren't finite.
+    const auto finite = std::ranges::count_if(left, [x](int j) { return std::isfinite(x[j]); });
+    within.misfits += finite;
+    if (finite > count / (within.used ? 4 : 64)) return false;
     per_row<group_id> ids;
     per_row<double> misfits;
     for (std::size_t k = 0; k < left.size(); ++k) {
@@ -162,12 +129,13 @@ bool exact_sums::split(const located_rows& rows, const vec& values, lane_inputs&
     }
     add_to_planes({ids.data(), static_cast<int>(left.size()), rows.groups}, misfits.data(), values);
   }
-  lanes_used_ = true;
+  within.used = true;
   return true;
 }
 
-void exact_sums::move_window(const located_rows& rows, const vec& values) {
-  if (lanes_used_ && misfits_ < rows.groups) return;
+void exact_sums::move_window(const located_rows& rows, const vec& values, int which) {
+  window& within = windows_[which];
+  if (within.used && within.misfits < rows.groups) return;
   // The largest few may be outliers, such as marks for missing values.
   per_row<int> exponents;
   int count = 0;
@@ -175,8 +143,8 @@ void exact_sums::move_window(const located_rows& rows, const vec& values) {
     const double_parts parts(x);
     if (parts.finite() && parts.mantissa != 0) exponents[count++] = parts.position;
   }
-  const bool used = std::exchange(lanes_used_, true);
-  misfits_ = 0;
+  const bool used = std::exchange(within.used, true);
+  within.misfits = 0;
   if (count == 0) return;
   auto* const nearly_largest = exponents.begin() + (count - 1 - (count / 8));
   std::nth_element(exponents.begin(), nearly_largest, exponents.begin() + count);
@@ -184,9 +152,12 @@ void exact_sums::move_window(const located_rows& rows, const vec& values) {
   const int top = *nearly_largest - unit_exponent + 53 + headroom;
   const int unit = std::clamp(top - (2 * lane_input_bits), lowest_unit, highest_unit);
   const int on_grid = unit + ((usual_unit - unit) & (unit_grid - 1));
-  if (on_grid == unit_) return;
-  for (group_id id = 0; used && id < rows.groups; ++id) move_to_planes(id, 1);
-  unit_ = on_grid;
+  if (on_grid == within.unit) return;
+  for (group_id id = 0; used && id < rows.groups; ++id) {
+    move_to_planes(id, 2 * which, 1);
+    move_to_planes(id, (2 * which) + 1, 1);
+  }
+  within.unit = on_grid;
 }
 
 void exact_sums::add_to_planes(const located_rows& rows, const double* values, const vec& like) {
@@ -233,7 +204,7 @@ void exact_sums::add_to_planes(const located_rows& rows, const double* values, c
 void exact_sums::add_products(const located_rows& rows, const vec& a, const vec& b,
                               lane_inputs& inputs) {
   if (a.is_broad() || b.is_broad()) {
-    add_products_by_terms(rows, a, b);
+    for (int j = 0; j < rows.count; ++j) add_product_by_terms(rows.ids[j], a, b, j);
     return;
   }
   const std::int64_t* const x = a.narrow();
@@ -248,63 +219,72 @@ void exact_sums::add_products(const located_rows& rows, const vec& a, const vec&
   });
 }
 
-void exact_sums::add_products_by_terms(const located_rows& rows, const vec& a, const vec& b) {
+void exact_sums::add_real_products(const located_rows& rows, const vec& a, const vec& b,
+                                   lane_inputs& inputs) {
   const int count = rows.count;
-  const auto add_product = [&](group_id id, std::int64_t x, std::int64_t y, int exponent) {
-    const wide product = wide{x} * y;
-    planes_.add_term(id, static_cast<std::int64_t>(product) & terms::mask, exponent + bias_);
-    planes_.add_term(id, static_cast<std::int64_t>(product >> terms::digits),
-                     exponent + terms::digits + bias_);
-  };
-  if (a_held_ == held_as::real && b_held_ == held_as::real) {
-    for (int j = 0; j < count; ++j) {
-      const double_parts x(a.values<double>()[j]);
-      const double_parts y(b.values<double>()[j]);
-      if (!x.finite() || !y.finite() || x.mantissa == 0 || y.mantissa == 0) continue;
-      add_product(rows.ids[j], x.mantissa, y.mantissa,
-                  x.position + y.position - (2 * unit_exponent));
-    }
-    return;
+  vec rounded_part(a.set);
+  vec lost_part(a.set);
+  vec converted(a.set);
+  const double* const x = exact_doubles(a, a_held_, count, converted);
+  const double* const y = exact_doubles(b, b_held_, count, converted);
+  per_row<std::uint8_t> exact{};
+  if (x != nullptr && y != nullptr) {
+    a.compute([&exact, x, y, count, high = rounded_part.write<double>(),
+               low = lost_part.write<double>()] {
+      SHEAF_INDEPENDENT
+      for (int j = 0; j < count; ++j) exact[j] = multiply_exactly(x[j], y[j], high[j], low[j]);
+    });
+    add_real(rows, rounded_part, 0, inputs);
+    add_real(rows, lost_part, 1, inputs);
   }
-  for (int j = 0; j < count; ++j) {
-    const terms x(a, a_held_, j);
-    const terms y(b, b_held_, j);
-    for (int k = 0; k < x.count * y.count; ++k) {
-      const int p = k % x.count;
-      const int q = k / x.count;
-      add_product(rows.ids[j], x.mantissas[p], y.mantissas[q],
-                  x.exponent + y.exponent + ((p + q) * terms::digits));
+  for_each_flagged<0>(exact.data(), count,
+                      [&](int j) { add_product_by_terms(rows.ids[j], a, b, j); });
+}
+
+void exact_sums::add_product_by_terms(group_id id, const vec& a, const vec& b, int row) {
+  const terms x(a, a_held_, row);
+  const terms y(b, b_held_, row);
+  for (int p = 0; p < x.count; ++p) {
+    for (int q = 0; q < y.count; ++q) {
+      const wide product = wide{x.mantissas[p]} * y.mantissas[q];
+      const int position = x.exponent + y.exponent + ((p + q) * terms::digits) + bias_;
+      planes_.add_term(id, static_cast<std::int64_t>(product) & terms::mask, position);
+      planes_.add_term(id, static_cast<std::int64_t>(product >> terms::digits),
+                       position + terms::digits);
     }
   }
 }
 
-void exact_sums::move_to_planes(group_id id, std::int64_t least) {
-  for (int limb = 0; limb < limbs_; ++limb) {
-    std::int64_t& held = lanes_.at(first_lane_ + limb, id);
-    if (held >= least || held <= -least)
-      planes_.add_term(id, std::exchange(held, 0), position_of(limb));
-  }
+void exact_sums::move_to_planes(group_id id, int limb, std::int64_t least) {
+  std::int64_t& held = lanes_.at(first_lane_ + limb, id);
+  if (held >= least || held <= -least)
+    planes_.add_term(id, std::exchange(held, 0), position_of(limb));
 }
 
 void exact_sums::carry(group_ids ids) {
   // Those that are halfway would soon call for another pass.
-  for (const group_id id : ids) move_to_planes(id, lane_limit / 2);
+  for (int limb = 0; limb < limbs_; ++limb) {
+    for (const group_id id : ids) move_to_planes(id, limb, lane_limit / 2);
+  }
 }
 
 void exact_sums::absorb(const located_rows& rows, const cell_column& other, group_ids from,
                         lane_inputs& inputs) {
   const auto& theirs = static_cast<const exact_sums&>(other);
   planes_.cover(rows.groups);
-  if (!lanes_used_) unit_ = theirs.unit_;
-  lanes_used_ = lanes_used_ || theirs.lanes_used_;
-  const bool alike = unit_ == theirs.unit_;
-  for (int lane = first_lane_; lane < first_lane_ + limbs_; ++lane)
-    alike ? theirs.lanes_.get(lane, from, inputs.write(lane)) : inputs.clear(lane);
-  if (alike && theirs.planes_.empty()) return;
-  for (int j = 0; j < rows.count; ++j) {
-    const auto add_term = [&](int plane, wide value) { planes_.add(plane, rows.ids[j], value); };
-    alike ? theirs.planes_.for_each_term(from[j], add_term)
-          : theirs.for_each_term(from[j], add_term);
+  for (int limb = 0; limb < limbs_; ++limb) {
+    window& within = windows_[limb / 2];
+    if (!within.used) within = theirs.windows_[limb / 2];
+    const int lane = first_lane_ + limb;
+    theirs.lanes_.get(lane, from, inputs.write(lane));
+    if (position_of(limb) == theirs.position_of(limb)) continue;
+    for (int j = 0; j < rows.count; ++j)
+      planes_.add_term(rows.ids[j], inputs[lane][j], theirs.position_of(limb));
+    inputs.clear(lane);
+  }
+  for (int j = 0; j < rows.count && !theirs.planes_.empty(); ++j) {
+    theirs.planes_.for_each_term(
+        from[j], [&](int plane, wide value) { planes_.add(plane, rows.ids[j], value); });
   }
 }
 
@@ -320,7 +300,7 @@ void exact_sums::seal(std::size_t groups) {
 }
 
 void exact_sums::write(wire_writer& out, std::size_t groups) const {
-  out.put(unit_);
+  for (const window& one : windows_) out.put(one.unit);
   for (group_id id = 0; id < groups; ++id) {
     for (int limb = 0; limb < limbs_; ++limb) out.put(lanes_.at(first_lane_ + limb, id));
     planes_.for_each_term(id, [&](int plane, wide value) {
@@ -333,9 +313,12 @@ void exact_sums::write(wire_writer& out, std::size_t groups) const {
 
 void exact_sums::read(wire_reader& in, std::size_t groups) {
   planes_.cover(groups);
-  lanes_used_ = true;
-  unit_ = in.get<int>();
-  wire_reader::expect(bias_ == 0 ? unit_ == 0 : unit_ >= lowest_unit && unit_ <= highest_unit);
+  for (window& one : windows_) {
+    const int unit = in.get<int>();
+    wire_reader::expect(bias_ == 0 ? unit == one.unit
+                                   : unit >= lowest_unit && unit <= highest_unit);
+    one = {.unit = unit, .used = true};
+  }
   for (group_id id = 0; id < groups; ++id) {
     for (int limb = 0; limb < limbs_; ++limb) {
       const std::int64_t held = lanes_.at(first_lane_ + limb, id) = in.get<std::int64_t>();

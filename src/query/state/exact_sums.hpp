@@ -1,5 +1,6 @@
 // An exact sum for each group. Whole numbers add to one lane. A double is split into two limbs of a
-// window, which is chosen from the data, and they add to two lanes. What doesn't fit, and what is
+// window, which is chosen from the data, and they add to two lanes. The product of two doubles
+// is exactly two doubles, which have a window each. What doesn't fit, and what is
 // carried out of the lanes, goes to planes. So the window decides speed, never a sum.
 #pragma once
 
@@ -48,17 +49,30 @@ class exact_sums final : public cell_column {
   /// Doubles from 2^-20 to 2^29 fit this window, and so most data has the same one in all tables.
   static constexpr int usual_unit = -72;
 
+  /// Two lanes, whose units are 2^`unit` and 2^51 times that.
+  struct window {
+    int unit = usual_unit;
+    /// Since it last moved. Until they outnumber the groups, moving it doesn't pay.
+    std::size_t misfits = 0;
+    bool used = false;
+    /// For so many vectors, doubles go straight to the planes, since no window held the last.
+    int scattered_for = 0;
+  };
+
   void add_whole(const located_rows& rows, const vec& values, lane_inputs& inputs);
-  void add_real(const located_rows& rows, const vec& values, lane_inputs& inputs);
-  bool split(const located_rows& rows, const vec& values, lane_inputs& inputs);
-  void move_window(const located_rows& rows, const vec& values);
+  void add_real(const located_rows& rows, const vec& values, int which, lane_inputs& inputs);
+  bool split(const located_rows& rows, const vec& values, int which, lane_inputs& inputs);
+  void move_window(const located_rows& rows, const vec& values, int which);
+  void add_real_products(const located_rows& rows, const vec& a, const vec& b, lane_inputs& inputs);
   void add_to_planes(const located_rows& rows, const double* values, const vec& like);
   void add_products(const located_rows& rows, const vec& a, const vec& b, lane_inputs& inputs);
-  void add_products_by_terms(const located_rows& rows, const vec& a, const vec& b);
-  /// Empties those of a group's lanes that hold at least `least` in magnitude.
-  void move_to_planes(group_id id, std::int64_t least);
+  void add_product_by_terms(group_id id, const vec& a, const vec& b, int row);
+  /// Empties a group's lane if it holds at least `least` in magnitude.
+  void move_to_planes(group_id id, int limb, std::int64_t least);
 
-  unsigned position_of(int limb) const { return unit_ + (limb * lane_input_bits) + bias_; }
+  unsigned position_of(int limb) const {
+    return windows_[limb / 2].unit + (limb % 2 * lane_input_bits) + bias_;
+  }
   /// Calls `visit(plane, value)` for a group's terms, as the planes do.
   template <class Visit>
   [[gnu::always_inline]] void for_each_term(group_id id, const Visit& visit,
@@ -80,13 +94,7 @@ class exact_sums final : public cell_column {
   lane_table& lanes_;
   int first_lane_;
   int limbs_;
-  /// The exponent of the lowest limb's unit.
-  int unit_;
-  /// Since the window last moved. Until they outnumber the groups, moving it doesn't pay.
-  std::size_t misfits_ = 0;
-  bool lanes_used_ = false;
-  /// For so many vectors, doubles go straight to the planes, since no window held the last.
-  int scattered_for_ = 0;
+  std::array<window, 2> windows_;
   sum_planes planes_;
   /// With one group, doubles go here, in vectors.
   std::unique_ptr<struct lone_sum> lone_;

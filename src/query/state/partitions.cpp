@@ -37,8 +37,9 @@ void rows_by_part::sort(const std::uint8_t* parts, int count, std::size_t part_c
   for_each_located(places_.data(), count, [this](std::size_t place, int j) { rows_[place] = j; });
 }
 
-partitions::partitions(const cpu& on, query_state& state, const group_table& sample)
-    : on_(on), state_(state) {
+partitions::partitions(const cpu& on, query_state& state, const group_table& sample,
+                       const check_in& pause)
+    : on_(on), state_(state), pause_(pause) {
   const std::size_t count = partitions_for(on);
   state.tables.reserve(count);
   while (size() < count)
@@ -105,6 +106,7 @@ void partitions::absorb(std::span<const group_table* const> others) {
            first += vector_rows) {
         const group_ids from(&listings[k].ids[first],
                              std::min<std::size_t>(vector_rows, end - first));
+        pause_();
         (*this)[part].absorb(*others[k], from, room);
       }
     }
@@ -115,12 +117,13 @@ void partitions::seal() {
   for_each_unit(on_, size(), [this](std::size_t part) { (*this)[part].seal(); });
 }
 
-void merge_tables(const cpu& on, std::span<const group_table* const> tables, query_state& state) {
+void merge_tables(const cpu& on, std::span<const group_table* const> tables, query_state& state,
+                  const check_in& pause) {
   const group_table& largest = *std::ranges::max(tables, {}, &group_table::size);
   std::int64_t groups = 0;
   for (const group_table* one : tables) groups += std::ssize(*one);
   if (groups > many_groups && !state.planned->keys.empty()) {
-    partitions all(on, state, largest);
+    partitions all(on, state, largest, pause);
     all.absorb(tables);
     all.seal();
     return;

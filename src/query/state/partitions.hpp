@@ -32,7 +32,7 @@ class rows_by_part {
 class partitions {
  public:
   /// Gives `state` its tables, which are empty. `sample` is a sealed table with some of the keys.
-  partitions(const cpu& on, query_state& state, const group_table& sample);
+  partitions(const cpu& on, query_state& state, const group_table& sample, const check_in& pause);
 
   std::size_t size() const { return state_.tables.size(); }
   group_table& operator[](std::size_t part) const { return *state_.tables[part]; }
@@ -47,12 +47,14 @@ class partitions {
  private:
   const cpu& on_;
   query_state& state_;
+  const check_in& pause_;
   /// One integer key whose low bits are even is spread by those, which keeps each partition's keys
   /// dense enough for a direct map. Others are spread by a hash.
   bool by_low_bits_ = false;
 };
 
 /// Gives an empty state the groups of some sealed tables.
-void merge_tables(const cpu& on, std::span<const group_table* const> tables, query_state& state);
+void merge_tables(const cpu& on, std::span<const group_table* const> tables, query_state& state,
+                  const check_in& pause);
 
 }  // namespace sheaf::detail

@@ -9,7 +9,7 @@ namespace sheaf::detail {
 namespace {
 
 constexpr std::int64_t chunk_rows = 16 * vector_rows;
-/// The caller may stop after so many chunks for each thread.
+/// Tables are freed after so many chunks for each thread.
 constexpr std::int64_t step_chunks = 16;
 
 /// Where a chunk's groups are: at these places in the sorted order, or else in one table.
@@ -136,16 +136,14 @@ std::shared_ptr<table_data> empty_result(const plan& of) {
 table make_result(const cpu& on, const query_state& state, const run_options& options,
                   budget& account, const std::function<void(std::size_t)>& done_with) {
   const default_float_mode mode;
-  const auto check_in = [&] {
-    if (options.progress) options.progress(state.rows_read);
-  };
+  const check_in pause(options, state.rows_read);
   std::vector<const group_index*> indexes;
   indexes.reserve(state.tables.size());
   std::int64_t groups = 0;
   for (const auto& one : state.tables) groups += std::ssize(*indexes.emplace_back(&one->groups()));
   const bool sorts = state.planned->asked.sort && groups > 1;
   const zeroed_array<sorted_group> order =
-      sorts ? sort_groups(on, indexes, account) : zeroed_array<sorted_group>(account);
+      sorts ? sort_groups(on, indexes, account, pause) : zeroed_array<sorted_group>(account);
 
   const std::shared_ptr<table_data> made = empty_result(*state.planned);
   std::vector<chunk_plan> plans;
@@ -166,8 +164,8 @@ table make_result(const cpu& on, const query_state& state, const run_options& op
   std::size_t first_needed = 0;
   const std::size_t step = step_chunks * on.threads();
   for (std::size_t done = 0; done < plans.size(); done += step) {
-    if (plans.size() > 1) check_in();
     for_each_unit(on, std::min(step, plans.size() - done), [&](std::size_t k) {
+      if (plans.size() > 1) pause();
       table_data::chunk& chunk = made->chunks[done + k];
       makers.use(new_maker,
                  [&](chunk_maker& own) { own.make(plans[done + k], order.data(), chunk); });

@@ -127,32 +127,34 @@ void exact_sums::get_rounded(group_ids ids, const std::int64_t* divisors, int sc
 
   // One operation on exact doubles rounds once: an addition of limbs, or a division.
   per_row<std::uint8_t> done;
-  out.compute([&, count, to, divisors, unit = std::ldexp(1.0, unit_), whole = limbs_ == 1] {
-    const auto is_exact = [](std::int64_t x) {
-      return static_cast<std::uint64_t>(x) + exact_in_double <= 2 * exact_in_double;
-    };
-    if (divisors == nullptr) {
-      for (int j = 0; j < count; ++j) {
-        const std::int64_t upper = high[j] + (low[j] >> lane_input_bits);
-        const std::int64_t lower = low[j] & ((std::int64_t{1} << lane_input_bits) - 1);
-        to[j] = ((static_cast<double>(upper) * 0x1p51) + static_cast<double>(lower)) * unit;
-        done[j] = is_exact(upper) ? 1 : 0;
-      }
-    } else if (whole) {
-      for (int j = 0; j < count; ++j) {
-        to[j] = static_cast<double>(low[j]) / static_cast<double>(divisors[j]);
-        done[j] = static_cast<std::uint8_t>(is_exact(low[j]) & is_exact(divisors[j]));
-      }
-    } else {
-      std::fill_n(done.begin(), count, 0);
-    }
-  });
+  out.compute(
+      [&, count, to, divisors, unit = std::ldexp(1.0, windows_[0].unit), whole = limbs_ == 1] {
+        const auto is_exact = [](std::int64_t x) {
+          return static_cast<std::uint64_t>(x) + exact_in_double <= 2 * exact_in_double;
+        };
+        if (divisors == nullptr) {
+          for (int j = 0; j < count; ++j) {
+            const std::int64_t upper = high[j] + (low[j] >> lane_input_bits);
+            const std::int64_t lower = low[j] & ((std::int64_t{1} << lane_input_bits) - 1);
+            to[j] = ((static_cast<double>(upper) * 0x1p51) + static_cast<double>(lower)) * unit;
+            done[j] = is_exact(upper) ? 1 : 0;
+          }
+        } else if (whole) {
+          for (int j = 0; j < count; ++j) {
+            to[j] = static_cast<double>(low[j]) / static_cast<double>(divisors[j]);
+            done[j] = static_cast<std::uint8_t>(is_exact(low[j]) & is_exact(divisors[j]));
+          }
+        } else {
+          std::fill_n(done.begin(), count, 0);
+        }
+      });
   planes_.for_each_with_terms(ids, [&](int j) {
     by_terms(j);
     done[j] = 1;
   });
   for_each_flagged<0>(done.data(), count, [&](int j) {
-    to[j] = rounded_ratio((wide{high[j]} << lane_input_bits) + low[j], divisor(j), unit_);
+    to[j] =
+        rounded_ratio((wide{high[j]} << lane_input_bits) + low[j], divisor(j), windows_[0].unit);
   });
 }
 
