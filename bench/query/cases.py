@@ -193,7 +193,7 @@ def suites() -> Iterator[Suite]:
     for groups in (1, 4, 100, 10**4, 10**5, 10**6, 10**7):
         yield f"{groups:,} keys", lambda groups=groups: keyed_table(2 * rows, groups), total
     yield "skewed keys", lambda: keyed_table(2 * rows, 0, skewed=True), total
-    for groups in (100, 10**6):
+    for groups in (100, 10**5, 10**6):
         yield (
             f"wide, {groups:,} keys",
             lambda groups=groups: keyed_table(2 * rows, groups, spread=900),

@@ -184,10 +184,11 @@ def test_values_that_leave_each_window(seed):
     assert sheaf.merge(pickle.loads(pickle.dumps(parts))).finish().to_pydict() == expected
 
 
-@pytest.mark.parametrize("bits", [3, 12, 24])
-def test_moments_of_small_integers(bits):
+@pytest.mark.parametrize(("bits", "offset"), [(3, 0), (12, 9000), (24, 0), (50, 0), (50, 2**52)])
+@pytest.mark.parametrize("unit", [1, 2.0**-40])
+def test_moments_of_small_groups(bits, offset, unit):
     rng = np.random.default_rng(bits)
-    xs, vs = (rng.integers(-(2**bits), 2**bits, (700, 4)) for _ in "xv")
+    xs, vs = ((rng.integers(-(2**bits), 2**bits, (700, 4)) + offset) * unit for _ in "xv")
     table = {"k": np.repeat(np.arange(700), 4), "x": xs.ravel(), "v": vs.ravel()}
     result = sheaf.aggregate(table, {"std": x.std(), "cov": x.cov(v), "corr": x.corr(v)}, "k")
     pairs = list(zip(xs.tolist(), vs.tolist(), strict=True))

@@ -22,6 +22,9 @@ constexpr std::int64_t useful_rows_per_group = 3;
 /// Once the groups have proved too many, a thread's own table only has to catch the frequent ones,
 /// and is kept small enough for the cache.
 constexpr std::int64_t cached_groups = 1 << 15;
+/// All threads' own tables together, which groups with many cells or values of any spread reach
+/// before their count says so.
+constexpr std::size_t most_private_bytes = 256 << 20;
 
 struct worker {
   worker(const plan& of, std::unique_ptr<group_table> own, isa set)
@@ -170,10 +173,12 @@ class scanner {
     const auto is_full = [most = shared_ ? cached_groups : many_groups](const worker* one) {
       return one->is_full(most);
     };
-    if (std::ranges::none_of(all, is_full)) return;
+    const bool are_heavy = !shared_ && groups > cached_groups * std::ssize(all) &&
+                           state_.account.used() > most_private_bytes;
+    if (!are_heavy && std::ranges::none_of(all, is_full)) return;
     empty_tables();
     step_ = short_step;
-    routing_ = rows < useful_rows_per_group * groups;
+    routing_ = are_heavy || rows < useful_rows_per_group * groups;
     routing_until_ = 256 * vectors_read_;
   }
 

@@ -18,6 +18,12 @@ struct exact_value {
   std::uint32_t infinities = no_infinity;
 };
 
+/// A value with an error of a few roundings of numbers no larger than `size`.
+struct estimate {
+  long double value = 0;
+  long double size = 0;
+};
+
 class exact_sums final : public cell_column {
  public:
   /// Of values, or with `b` of their products, in which those that aren't finite count as 0.
@@ -36,8 +42,8 @@ class exact_sums final : public cell_column {
 
   // These are in sum_values.cpp.
   exact_value value(group_id id) const;
-  /// If the sum is of whole numbers, and lies in its lane alone.
-  std::optional<std::int64_t> small_value(group_id id) const;
+  /// If the sum lies in its lanes alone.
+  std::optional<estimate> estimate_of(group_id id) const;
   /// False if some sum doesn't fit 128 bits.
   bool get_whole(group_ids ids, vec& out) const;
   /// Each sum over `divisors[j] * 10^scale`, rounded once. Without divisors, they are 1.

@@ -25,38 +25,42 @@ exact_value centred(std::int64_t count, const exact_value& products, const exact
 
 }  // namespace
 
-/// Where all sums are small whole numbers, a result in more digits than a double's nearly always
-/// shows how the true one rounds.
-std::optional<double> group_table::small_second_moment(const aggregate_plan& aggregate, group_id id,
+/// A result in more digits than a double's shows how the true one rounds, unless much has
+/// cancelled.
+std::optional<double> group_table::quick_second_moment(const aggregate_plan& aggregate, group_id id,
                                                        std::int64_t count) const {
-  std::array<wide, 5> sums{};
+  std::array<estimate, 5> sums{};
   for (std::size_t k = 0; k < aggregate.cells.size(); ++k) {
-    const std::optional<std::int64_t> sum = cells<exact_sums>(aggregate.cells[k]).small_value(id);
-    if (!sum) return std::nullopt;
+    const std::optional<estimate> sum = cells<exact_sums>(aggregate.cells[k]).estimate_of(id);
+    if (!sum || aggregate.scale > most_decimal_digits) return std::nullopt;
     sums[k] = *sum;
   }
+  const auto rows = static_cast<long double>(count);
+  // A bound on the relative error, in epsilons, each of which is two roundings.
+  long double error = 4;
   const auto centred = [&](int products, int x, int y) {
-    return static_cast<long double>((count * sums[products]) - (sums[x] * sums[y]));
+    const long double value = (rows * sums[products].value) - (sums[x].value * sums[y].value);
+    error += 3 * ((rows * sums[products].size) + (sums[x].size * sums[y].size)) / std::abs(value);
+    return value;
   };
   long double result = centred(2, 0, 1);
   if (aggregate.what == gives::correlation) {
-    const long double of_both = centred(3, 0, 0) * centred(4, 1, 1);
-    if (of_both <= 0) return NAN;
-    result /= std::sqrt(of_both);
+    const long double of_x = centred(3, 0, 0);
+    result /= std::sqrt(of_x * centred(4, 1, 1));
   } else {
-    if (aggregate.scale > most_decimal_digits) return std::nullopt;
-    result /= static_cast<long double>(wide{count} * (count - aggregate.ddof)) *
-              static_cast<long double>(power_of_ten(aggregate.scale));
+    result /= rows * static_cast<long double>(count - aggregate.ddof);
+    if (aggregate.scale > 0) result /= static_cast<long double>(power_of_ten(aggregate.scale));
     if (aggregate.what == gives::deviation) result = std::sqrt(result);
   }
-  const long double error = result * 8 * std::numeric_limits<long double>::epsilon();
-  const auto nearest = static_cast<double>(result - error);
-  return nearest == static_cast<double>(result + error) ? std::optional(nearest) : std::nullopt;
+  error *= std::numeric_limits<long double>::epsilon();
+  const auto nearest = static_cast<double>(result - (result * error));
+  const bool sure = error < 0x1p-52 && nearest == static_cast<double>(result + (result * error));
+  return sure ? std::optional(nearest) : std::nullopt;
 }
 
 double group_table::second_moment(const aggregate_plan& aggregate, group_id id,
                                   std::int64_t count) const {
-  if (const std::optional<double> quick = small_second_moment(aggregate, id, count)) return *quick;
+  if (const std::optional<double> quick = quick_second_moment(aggregate, id, count)) return *quick;
   const auto sum = [&](int k) { return cells<exact_sums>(aggregate.cells[k]).value(id); };
   const exact_value x = sum(0);
   const exact_value y = aggregate.cells[0] == aggregate.cells[1] ? x : sum(1);

@@ -49,7 +49,7 @@ class group_table {
   void add_lanes(const located_rows& rows, table_room& room);
   void count_values(const aggregate_plan& aggregate, group_ids ids, std::int64_t* counts) const;
   double second_moment(const aggregate_plan& aggregate, group_id id, std::int64_t count) const;
-  std::optional<double> small_second_moment(const aggregate_plan& aggregate, group_id id,
+  std::optional<double> quick_second_moment(const aggregate_plan& aggregate, group_id id,
                                             std::int64_t count) const;
 
   const plan& plan_;

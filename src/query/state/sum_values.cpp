@@ -29,10 +29,18 @@ exact_value exact_sums::value(group_id id) const {
   return sum;
 }
 
-std::optional<std::int64_t> exact_sums::small_value(group_id id) const {
-  bool simple = bias_ == 0;
+std::optional<estimate> exact_sums::estimate_of(group_id id) const {
+  bool simple = true;
   planes_.for_each_term(id, [&simple](int, wide) { simple = false; }, 0);
-  return simple ? std::optional(lanes_.at(first_lane_, id)) : std::nullopt;
+  if (!simple) return std::nullopt;
+  estimate sum;
+  for (int limb = 0; limb < limbs_; ++limb) {
+    const std::uint64_t exponent = position_of(limb) - bias_ + 1023;
+    const long double term = static_cast<long double>(lanes_.at(first_lane_ + limb, id)) *
+                             std::bit_cast<double>(exponent << 52);
+    sum = {sum.value + term, sum.size + std::abs(term)};
+  }
+  return sum;
 }
 
 bool exact_sums::get_whole(group_ids ids, vec& out) const {
