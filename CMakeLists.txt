@@ -6,6 +6,12 @@ option(SHEAF_BUILD_EXAMPLES "Build the examples" OFF)
 option(SHEAF_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(SHEAF_CUDA "Build the tests, examples and benchmarks for a GPU too, with nvcc" OFF)
 option(SHEAF_QUERY "Build sheaf::query, for grouped aggregates" ON)
+set(verify_default OFF)
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+  set(verify_default AUTO)
+endif()
+set(SHEAF_VERIFY ${verify_default} CACHE STRING
+    "Build sheaf::verify and the sheaf program: ON, OFF, or AUTO for if their libraries are there")
 option(SHEAF_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -89,11 +95,11 @@ target_compile_options(sheaf_relaxed INTERFACE
 # Nor may its flags touch the exact arithmetic.
 set(own_flags -O2 -fno-fast-math -ffp-contract=off)
 target_compile_options(sheaf_relaxed PRIVATE ${own_flags})
-set_target_properties(sheaf_relaxed PROPERTIES
-  OUTPUT_NAME sheaf
+set(library_properties
   POSITION_INDEPENDENT_CODE ON
   VERSION ${PROJECT_VERSION}
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set_target_properties(sheaf_relaxed PROPERTIES OUTPUT_NAME sheaf ${library_properties})
 
 # Equal bits need equal items, so users' code must not be contracted into FMA either.
 add_library(sheaf_sheaf INTERFACE)
@@ -109,6 +115,9 @@ set(target_names range relaxed sheaf)
 if(SHEAF_QUERY)
   include(cmake/query.cmake)
   list(APPEND target_names query)
+endif()
+if(SHEAF_VERIFY)
+  include(cmake/verify.cmake)
 endif()
 
 set(sheaf_targets "")

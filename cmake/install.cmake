@@ -8,6 +8,9 @@ configure_package_config_file(cmake/sheaf-config.cmake.in sheaf-config.cmake
 write_basic_package_version_file(sheaf-config-version.cmake COMPATIBILITY SameMinorVersion)
 
 install(TARGETS ${sheaf_targets} EXPORT sheaf-targets)
+if(SHEAF_VERIFY)
+  install(TARGETS sheaf_cli)
+endif()
 install(EXPORT sheaf-targets NAMESPACE sheaf:: DESTINATION ${package_dir})
 install(DIRECTORY include/sheaf TYPE INCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/sheaf-config.cmake

@@ -10,4 +10,10 @@ class device_error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Kernel text doesn't compile. The message holds the compiler's log.
+class compile_error : public device_error {
+ public:
+  using device_error::device_error;
+};
+
 }  // namespace sheaf

@@ -1,6 +1,5 @@
 #include "driver.hpp"
 
-#include <dlfcn.h>
 #include <sheaf/device/discovery.hpp>
 
 #include <array>
@@ -8,6 +7,7 @@
 #include <vector>
 
 #include "../fail.hpp"
+#include "../shared_library.hpp"
 
 namespace sheaf {
 namespace detail {
@@ -15,10 +15,9 @@ namespace {
 
 struct loaded_driver {
   loaded_driver() {
-    void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    if (library == nullptr) {
-      // NOLINTNEXTLINE(concurrency-mt-unsafe): the message is this thread's own.
-      absence = fmt::format("no NVIDIA driver is installed ({})", dlerror());
+    const shared_library library = cuda_driver::library();
+    if (!library.loaded()) {
+      absence = fmt::format("no NVIDIA driver is installed ({})", library.absence());
       return;
     }
     bind_all(library);
@@ -32,11 +31,7 @@ struct loaded_driver {
     }
   }
 
-  void bind_all(void* library) {
-    const auto bind = [library]<class Function>(Function*& pointer, const char* name) {
-      pointer = reinterpret_cast<Function*>(dlsym(library, name));
-      if (pointer == nullptr) fail("sheaf::cuda: the NVIDIA driver is too old: it lacks {}", name);
-    };
+  void bind_all(const shared_library& bind) {
     bind(api.init, "cuInit");
     bind(api.error_name, "cuGetErrorName");
     bind(api.error_text, "cuGetErrorString");
@@ -78,6 +73,8 @@ const loaded_driver& loaded() {
 }
 
 }  // namespace
+
+shared_library cuda_driver::library() { return {"libcuda.so.1", "sheaf::cuda: the NVIDIA driver"}; }
 
 const cuda_driver* cuda_driver::find() {
   return loaded().absence.empty() ? &loaded().api : nullptr;

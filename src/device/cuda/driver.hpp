@@ -9,6 +9,8 @@ struct CUstream_st;
 
 namespace sheaf::detail {
 
+class shared_library;
+
 struct cuda_driver {
   using status = int;
   using context = struct opaque_context*;
@@ -34,6 +36,8 @@ struct cuda_driver {
   static const cuda_driver& get();
   /// The same, but null in those two cases.
   static const cuda_driver* find();
+  /// For the functions that only some parts need.
+  static shared_library library();
 
   /// Throws device_error, with the driver's words, unless `result` is success.
   void check(status result, std::string_view doing) const;

@@ -1,0 +1,128 @@
+#include "results.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+namespace sheaf::verify {
+namespace {
+
+std::vector<std::string> input_texts(const subject& function, const point& input) {
+  std::vector<std::string> texts(function.parameters.size());
+  for (std::size_t k = 0; k < texts.size(); ++k)
+    texts[k] = to_hex(function.parameters[k].type, input[k]);
+  return texts;
+}
+
+std::string for_shell(const std::string& word) {
+  const auto is_safe = [](unsigned char c) {
+    return (c < 128 && std::isalnum(c) != 0) ||
+           std::string_view("_-+=.,:/").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_safe)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
+  return quoted + "'";
+}
+
+/// Vector code may take another path when a neighbour is special, so one input may not be enough.
+std::vector<point> inputs_to_replay(const subject& function, const caught& failure, int width,
+                                    const launcher& launch) {
+  if (failure.vector.size() == 1) return failure.vector;
+  const packed_inputs packed(function, {&failure.input, 1}, batch_step);
+  evaluation alone(function);
+  alone.run(launch, packed.view(0, batch_step), batch_step, width);
+  return alone.results_at(failure.lane) == failure.actual ? std::vector{failure.input}
+                                                          : failure.vector;
+}
+
+std::string replay_of(const subject& function, std::span<const point> inputs, int width,
+                      const options& how) {
+  std::vector<std::string> calls(inputs.size());
+  std::ranges::transform(inputs, calls.begin(), [&](const point& input) {
+    return fmt::format("{}", fmt::join(input_texts(function, input), ","));
+  });
+  if (function.command.empty()) {
+    return fmt::format(R"({{.widths = {{{}}}, .inputs = {{"{}"}}}})", width,
+                       fmt::join(calls, R"(", ")"));
+  }
+  std::vector<std::string> words = {how.program, "verify", "--device", how.device};
+  words.insert(words.end(), function.command.begin(), function.command.end());
+  words.insert(words.end(), {"--type", std::string(about(function.type).name), "--width",
+                             std::to_string(width)});
+  if (how.flush_subnormals) words.emplace_back("--flush-subnormals");
+  if (!how.use_cache) words.emplace_back("--no-cache");
+  for (const std::string& option : how.build_options) words.push_back("--build-option=" + option);
+  for (const std::string& text : calls) words.push_back("--input=" + text);
+  std::ranges::transform(words, words.begin(), for_shell);
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+failure describe(const subject& function, const caught& one) {
+  constexpr std::array stages = {"given", "edge", "special", "sample", "search", "exhaustive"};
+  failure told{.cause = std::string(cause_of(one.found.why)),
+               .stage = stages[static_cast<std::size_t>(one.when)],
+               .input = input_texts(function, one.input),
+               .ulp = one.found.size.ulps,
+               .lane = one.lane};
+  const answers expected = answers_to(function, function.call_of(one.input), reference::exact);
+  for (std::size_t k = 0; k < function.results.size(); ++k) {
+    const scalar type = function.results[k];
+    const wide value = expected[k].value;
+    told.expected.push_back(std::isnan(value) ? "nan" : to_hex(type, bits_of(type, value)));
+    told.actual.push_back(to_hex(type, one.actual[k]));
+  }
+  return told;
+}
+
+std::vector<error_sample> profile_of(const subject& function, const tally& found) {
+  std::vector<error_sample> samples;
+  for (const peak& top : found.profile) {
+    const auto input = static_cast<double>(value_of(function.parameters[0].type, top.input[0]));
+    if (top.size.ulps >= 0 && !std::isnan(input)) samples.push_back({input, top.size.ulps});
+  }
+  return samples;
+}
+
+}  // namespace
+
+std::vector<result> unmeasured(const subject& function, status state, const std::string& reason) {
+  std::vector<result> rows(function.widths.size(), {.function = function.name,
+                                                    .type = std::string(about(function.type).name),
+                                                    .status = state,
+                                                    .reason = reason,
+                                                    .measure = function.measure,
+                                                    .limit = function.limit});
+  for (std::size_t w = 0; w < rows.size(); ++w) rows[w].width = function.widths[w];
+  return rows;
+}
+
+std::vector<result> results_of(const subject& function, const measurement& measured,
+                               const launcher& launch, const options& how) {
+  if (measured.by_width[0].inputs == 0) {
+    return unmeasured(function, status::skipped, "the result is undefined for every input tried");
+  }
+  std::vector<result> rows =
+      unmeasured(function, function.measure == measure::none ? status::no_limit : status::pass, "");
+  for (std::size_t w = 0; w < rows.size(); ++w) {
+    const tally& found = measured.by_width[w];
+    result& row = rows[w];
+    if (!found.failures.empty()) row.status = status::fail;
+    row.max_ulp = found.worst.size.ulps;
+    row.worst_input = input_texts(function, found.worst.input);
+    row.exhaustive = measured.exhaustive;
+    row.inputs = found.inputs;
+    row.failed = found.failed;
+    row.suspected = found.suspected;
+    row.profile = profile_of(function, found);
+    for (const caught& one : found.failures) {
+      row.failures.emplace_back(describe(function, one)).replay =
+          replay_of(function, inputs_to_replay(function, one, row.width, launch), row.width, how);
+    }
+  }
+  return rows;
+}
+
+}  // namespace sheaf::verify

@@ -1,0 +1,15 @@
+// Turns what was measured into a report's rows.
+#pragma once
+
+#include "stages.hpp"
+
+namespace sheaf::verify {
+
+/// A row for each width, of a subject that didn't run.
+std::vector<result> unmeasured(const subject& function, status state, const std::string& reason);
+
+/// It runs each failing input again, to find the shortest command that shows the failure.
+std::vector<result> results_of(const subject& function, const measurement& measured,
+                               const launcher& launch, const options& how);
+
+}  // namespace sheaf::verify
