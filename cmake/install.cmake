@@ -7,10 +7,7 @@ configure_package_config_file(cmake/sheaf-config.cmake.in sheaf-config.cmake
                               INSTALL_DESTINATION ${package_dir})
 write_basic_package_version_file(sheaf-config-version.cmake COMPATIBILITY SameMinorVersion)
 
-install(TARGETS ${sheaf_targets} EXPORT sheaf-targets)
-if(SHEAF_VERIFY)
-  install(TARGETS sheaf_cli)
-endif()
+install(TARGETS ${sheaf_targets} ${sheaf_programs} EXPORT sheaf-targets)
 install(EXPORT sheaf-targets NAMESPACE sheaf:: DESTINATION ${package_dir})
 install(DIRECTORY include/sheaf TYPE INCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/sheaf-config.cmake

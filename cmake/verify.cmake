@@ -19,6 +19,9 @@ endif()
 
 include(cmake/jit.cmake)
 add_library(sheaf_verify
+  src/verify/driver/channel.cpp
+  src/verify/driver/local_runner.cpp
+  src/verify/driver/remote_runner.cpp
   src/verify/inputs/sampler.cpp
   src/verify/inputs/specials.cpp
   src/verify/inputs/value_set.cpp
@@ -60,7 +63,9 @@ list(APPEND target_names verify)
 
 add_executable(sheaf_cli src/cli/devices_command.cpp src/cli/main.cpp src/cli/verify_command.cpp)
 target_link_libraries(sheaf_cli PRIVATE sheaf_verify sheaf_jit CLI11::CLI11 ${fmt_target})
-set_target_properties(sheaf_cli PROPERTIES OUTPUT_NAME sheaf)
+set_target_properties(sheaf_cli PROPERTIES OUTPUT_NAME sheaf EXPORT_NAME cli)
+set(sheaf_programs sheaf_cli)
+add_executable(sheaf::cli ALIAS sheaf_cli)
 
 # These run once, and optimising their headers would take longer than all the rest.
 set_source_files_properties(src/cli/main.cpp src/verify/report/json.cpp PROPERTIES

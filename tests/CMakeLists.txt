@@ -54,6 +54,11 @@ if(SHEAF_QUERY)
   target_link_libraries(docs_queries PRIVATE sheaf::query)
 endif()
 
+set(verify_page ${PROJECT_SOURCE_DIR}/docs/verify.md)
+if(SHEAF_VERIFY)
+  add_subdirectory(verify)
+endif()
+
 if(SHEAF_CUDA)
   add_subdirectory(cuda)
 endif()
@@ -98,7 +103,7 @@ add_library(user_files OBJECT misuse/cases.cpp package/main.cpp package/ranges.c
 target_link_libraries(user_files PRIVATE sheaf::sheaf)
 
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
-list(REMOVE_ITEM pages ${query_page})
+list(REMOVE_ITEM pages ${query_page} ${verify_page})
 foreach(page IN LISTS pages ITEMS ${PROJECT_SOURCE_DIR}/README.md)
   add_page_test(${page})
 endforeach()

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "../verify/driver/kernel_runner.hpp"
 #include "commands.hpp"
 
 namespace sheaf::cli {
@@ -44,6 +45,7 @@ void add_inputs(CLI::App& app, verify_request& asked) {
       ->type_name("N")
       ->capture_default_str();
   app.add_option("--seed", asked.how.seed, "Chooses the random inputs")
+      ->check(CLI::Validator(CLI::NonNegativeNumber).description(""))
       ->type_name("N")
       ->capture_default_str();
   add_list(app, "--domain", asked.domains, "MIN:MAX", "Once for all arguments, or once for each")
@@ -74,7 +76,7 @@ void add_own_function(CLI::App& app, verify_request& asked) {
 }
 
 void add_compiling(CLI::App& app, verify_request& asked) {
-  app.option_defaults()->group("Compiling");
+  app.option_defaults()->group("Compiling and running");
   add_list(app, "--build-option", asked.how.build_options, "WORD",
            "For the compiler, as in --build-option=-DN=3");
   app.add_flag("--flush-subnormals", asked.how.flush_subnormals,
@@ -85,12 +87,16 @@ void add_compiling(CLI::App& app, verify_request& asked) {
       ->type_name("N")
       ->capture_default_str()
       ->needs(only);
+  app.add_option("--timeout", asked.how.timeout, "After this long, a call is taken to hang")
+      ->type_name("SECONDS")
+      ->capture_default_str();
   app.add_flag_callback(
       "--no-cache", [&] { asked.how.use_cache = false; },
       "Neither read nor write the kernel cache");
 }
 
 int run(int count, char** words) {
+  if (count == 2 && std::string_view(words[1]) == verify::worker_word) verify::serve_runner();
   CLI::App app("Measures what a device's arithmetic really gives.", "sheaf");
   app.set_version_flag("--version", "sheaf " SHEAF_VERSION);
   app.require_subcommand(0, 1);
@@ -102,6 +108,7 @@ int run(int count, char** words) {
 
   verify_request asked;
   asked.how.program = *words;
+  asked.how.worker = "/proc/self/exe";
   for (const auto add : {add_choice, add_inputs, add_own_function, add_compiling})
     add(verify, asked);
   verify.option_defaults()->group("Reports (- is standard output)");

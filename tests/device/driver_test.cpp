@@ -64,7 +64,7 @@ TEST(Driver, ListsAndChoosesDevices) {
     const fake_driver driver;
     const std::vector<sheaf::device_info> found = sheaf::cuda_devices();
     ASSERT_EQ(found.size(), 2U);
-    EXPECT_THAT(found[1], testing::FieldsAre(1, "Fake GPU", 1000, 16, 56));
+    EXPECT_THAT(found[1], testing::FieldsAre(1, "Fake GPU", 1000, 16, 86));
     EXPECT_EQ(sheaf::cuda{}.device(), 0);
     EXPECT_EQ(sheaf::cuda{}.scratch_bytes(), 56 << 10);
     EXPECT_THAT([] { sheaf::cuda({.device = 2}); },

@@ -1,5 +1,5 @@
-// Two GPUs whose memory is the heap. The function that `failing_call` names returns
-// `failing_status`.
+// Two GPUs whose memory is the heap, and which run no kernel. The function that `failing_call`
+// names returns `failing_status`.
 #include <cstdlib>
 #include <cstring>
 #include <string_view>
@@ -8,6 +8,15 @@
 
 using context = sheaf::detail::cuda_driver::context;
 using stream = sheaf::detail::cuda_driver::stream;
+
+namespace {
+
+int attribute(int which) {
+  if (which == 97) return 65536;
+  return which == 75 ? 8 : which % 70;
+}
+
+}  // namespace
 
 extern "C" {
 
@@ -30,7 +39,7 @@ CALL(cuDeviceGetCount, (int* count), *count = 2)
 CALL(cuDeviceGet, (int* device, int ordinal), *device = ordinal)
 CALL(cuDeviceGetName, (char* name, int size, int), std::strncpy(name, "Fake GPU", size))
 CALL(cuDeviceTotalMem_v2, (std::size_t* bytes, int), *bytes = 1000)
-CALL(cuDeviceGetAttribute, (int* value, int which, int), *value = which == 97 ? 65536 : which % 70)
+CALL(cuDeviceGetAttribute, (int* value, int which, int), *value = attribute(which))
 CALL(cuDevicePrimaryCtxRetain, (context* out, int), *out = context(&pushed_contexts))
 CALL(cuCtxPushCurrent_v2, (context), ++pushed_contexts)
 CALL(cuCtxPopCurrent_v2, (context*), --pushed_contexts)
@@ -50,5 +59,12 @@ CALL(cuStreamGetCtx, (stream, context* out), *out = context(&pushed_contexts))
 CALL(cuStreamSynchronize, (stream))
 CALL(cuStreamIsCapturing, (stream, int* state), *state = 0)
 CALL(cuThreadExchangeStreamCaptureMode, (int*))
+CALL(cuDriverGetVersion, (int* version), *version = 13000)
+CALL(cuModuleLoadData, (void** module, const void*), *module = &failing_status)
+CALL(cuModuleUnload, (void*))
+CALL(cuModuleGetFunction, (void** function, void*, const char*), *function = &failing_status)
+CALL(cuFuncGetAttribute, (int* value, int, void*), *value = 1024)
+CALL(cuFuncSetAttribute, (void*, int, int))
+CALL(cuLaunchKernel, (void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, stream, const void**, void**))
 // clang-format on
 }

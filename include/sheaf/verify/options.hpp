@@ -40,6 +40,11 @@ struct options {
   bool compile_only = false;
   int capability = 90;
   bool use_cache = true;
+  /// The path of the `sheaf` program. If it is given, the driver runs in a process of its own, and
+  /// a kernel that hangs or crashes is a failure like any other.
+  std::string worker{};
+  /// With a worker, the seconds after which one call is taken to hang.
+  double timeout = 2;
   /// The first word of the commands that replay failures.
   std::string program = "sheaf";
   /// Called by one thread at a time, with the part that is done, from 0 to 1, and what runs now.

@@ -29,7 +29,8 @@ enum class measure : std::uint8_t {
 
 std::string_view name_of(measure kind);
 
-/// Values are in hexadecimal, one for each argument or result.
+/// Values are in hexadecimal, one for each argument or result. A kernel that hangs or crashes has
+/// no stage and no actual values, and only `replay` has the inputs of its whole vector.
 struct failure {
   std::string cause{};
   /// "edge", "special", "sample", "search", "exhaustive" or "given".

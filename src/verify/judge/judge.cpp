@@ -162,13 +162,15 @@ std::optional<point> flushed(const subject& function, const call& at, int choice
 }  // namespace
 
 std::string_view cause_of(fault why) {
-  constexpr std::array<std::string_view, 7> causes = {"",
-                                                      "a result was never written",
-                                                      "the error is over the limit",
-                                                      "the specification fixes this result",
-                                                      "a zero has the wrong sign",
-                                                      "a NaN stands for a number",
-                                                      "a number stands for a NaN"};
+  constexpr std::array causes = {"",
+                                 "a result was never written",
+                                 "the error is over the limit",
+                                 "the specification fixes this result",
+                                 "a zero has the wrong sign",
+                                 "a NaN stands for a number",
+                                 "a number stands for a NaN",
+                                 "the kernel never ends",
+                                 "the kernel crashes"};
   return causes[static_cast<std::size_t>(why)];
 }
 

@@ -5,7 +5,17 @@
 
 namespace sheaf::verify {
 
-enum class fault : std::uint8_t { none, unwritten, too_far, edge, zero_sign, nan, not_nan };
+enum class fault : std::uint8_t {
+  none,
+  unwritten,
+  too_far,
+  edge,
+  zero_sign,
+  nan,
+  not_nan,
+  hang,
+  crash
+};
 
 std::string_view cause_of(fault why);
 

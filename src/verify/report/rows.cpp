@@ -58,14 +58,15 @@ std::array<std::string, 8> merged_row::cells() const {
     texts[6] = fmt::format("{}{}", worst->exhaustive ? "all " : "", worst->inputs);
     texts[7] = fmt::format("{}", fmt::join(worst->worst_input, ", "));
   } else {
-    texts[7] = worst->reason.substr(0, worst->reason.find('\n'));
+    texts[7] = worst->failures.empty() ? worst->reason.substr(0, worst->reason.find('\n'))
+                                       : worst->failures[0].cause;
   }
   return texts;
 }
 
 std::vector<merged_row> merge_widths(const report& run) {
   const auto key = [](const result& row) {
-    return std::tie(row.function, row.type, row.status, row.reason);
+    return std::tie(row.function, row.type, row.status, row.reason, row.inputs);
   };
   std::vector<merged_row> rows;
   for (auto first = run.results.begin(); first != run.results.end();) {
@@ -84,6 +85,10 @@ std::string failure_text(const merged_row& row) {
   for (const result& part : row.parts) {
     for (const failure& one : part.failures) {
       if (!causes.insert(one.cause).second) continue;
+      if (one.actual.empty()) {
+        return fmt::format("  {} (width {}, on the vector of these inputs)\n    replay    {}\n",
+                           one.cause, part.width, one.replay);
+      }
       text += fmt::format(
           "  {} ({} ulp, {} input, width {}, lane {})\n    input     {}\n    expected  {}\n"
           "    actual    {}\n    replay    {}\n",

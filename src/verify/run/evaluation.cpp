@@ -1,5 +1,8 @@
 #include "evaluation.hpp"
 
+#include <algorithm>
+
+#include "../driver/kernel_runner.hpp"
 #include "vectorised.hpp"
 
 namespace sheaf::verify {
@@ -21,7 +24,32 @@ void evaluation::run_into(const launcher& launch, storage& results, std::byte po
     results[k].resize(calls.count * about(function_->results[k]).bytes);
     calls.results[k] = results[k];
   }
-  launch(calls);
+  try {
+    launch(calls);
+  } catch (const device_lost& lost) {
+    run_one_by_one(launch, calls);
+    // A device that was only slow has now given every result.
+    if (!lost.hung) throw;
+  }
+}
+
+void evaluation::run_one_by_one(const launcher& launch, const batch& calls) const {
+  for (std::size_t first = 0; first < calls.count; first += lanes()) {
+    const auto part = [&](auto array) {
+      const std::size_t bytes = array.size() / calls.count;
+      return array.subspan(first * bytes, lanes() * bytes);
+    };
+    batch one = calls;
+    one.count = lanes();
+    std::ranges::transform(calls.arguments, one.arguments.begin(), part);
+    std::ranges::transform(calls.results, one.results.begin(), part);
+    try {
+      launch(one);
+    } catch (const device_lost& lost) {
+      const verdict found{lost.hung ? fault::hang : fault::crash, {infinity, infinity}};
+      throw breakdown(calls.width, {stage::given, input_at(first), {}, found, 0, vector_at(first)});
+    }
+  }
 }
 
 bool evaluation::holds(std::byte poison) const {
@@ -70,16 +98,14 @@ point evaluation::input_at(std::size_t i) const {
   return input;
 }
 
+std::vector<point> evaluation::vector_at(std::size_t i) const {
+  std::vector<point> inputs(lanes());
+  for (std::size_t k = 0; k < lanes(); ++k) inputs[k] = input_at(i - (i % lanes()) + k);
+  return inputs;
+}
+
 caught evaluation::capture(std::size_t i, stage when, const verdict& found) const {
-  const std::size_t lanes = function_->quirks.whole_vector ? 1 : last_.width;
-  caught failure{when,
-                 input_at(i),
-                 results_at(i),
-                 found,
-                 static_cast<int>(i % lanes),
-                 std::vector<point>(lanes)};
-  for (std::size_t k = 0; k < lanes; ++k) failure.vector[k] = input_at(i - (i % lanes) + k);
-  return failure;
+  return {when, input_at(i), results_at(i), found, static_cast<int>(i % lanes()), vector_at(i)};
 }
 
 packed_inputs::packed_inputs(const subject& function, std::span<const point> inputs,

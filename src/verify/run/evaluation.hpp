@@ -46,11 +46,19 @@ inline void store(std::span<std::byte> column, scalar type, std::size_t i, bits 
   });
 }
 
+/// One vector's inputs hang or crash the device, so that their width can't be measured.
+struct breakdown : std::exception {
+  breakdown(int at_width, caught cause) : width(at_width), failure(std::move(cause)) {}
+
+  int width;
+  caught failure;
+};
+
 class evaluation {
  public:
   explicit evaluation(const subject& function) : function_(&function) {}
 
-  /// `arguments` hold `count` values each.
+  /// `arguments` hold `count` values each. Throws breakdown.
   void run(const launcher& launch, const columns& arguments, std::size_t count, int width);
 
   std::span<const std::byte> column(std::size_t k) const { return results_[k]; }
@@ -71,7 +79,10 @@ class evaluation {
   using storage = std::array<std::vector<std::byte>, 2>;
 
   void run_into(const launcher& launch, storage& results, std::byte poison) const;
+  void run_one_by_one(const launcher& launch, const batch& calls) const;
   bool holds(std::byte poison) const;
+  std::vector<point> vector_at(std::size_t i) const;
+  std::size_t lanes() const { return function_->quirks.whole_vector ? 1 : last_.width; }
   point input_at(std::size_t i) const;
 
   const subject* function_;

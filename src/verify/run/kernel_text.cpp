@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "../driver/kernel_runner.hpp"
+
 namespace sheaf::verify {
 namespace {
 

@@ -6,9 +6,6 @@
 
 namespace sheaf::verify {
 
-/// It takes three arrays of arguments, two of results, the number of items and a case.
-constexpr const char* kernel_name = "sheaf_check";
-
 /// One kernel for all widths of these subjects, because most of a small kernel's compile time is
 /// fixed. The sources go first.
 std::string kernel_text(std::span<const subject> functions, std::span<const source_text> sources);

@@ -205,6 +205,7 @@ void check_options(const options& how) {
   if (how.samples < 0 || how.samples > std::int64_t{1} << 32) {
     reject("{} samples are not from 0 to 2^32", how.samples);
   }
+  if (!std::isgreater(how.timeout, 0)) reject("the timeout {} is not above 0", how.timeout);
   if (how.exhaustive && !how.inputs.empty())
     reject("a run can't be both exhaustive and of given inputs");
 }

@@ -125,4 +125,15 @@ std::vector<result> results_of(const subject& function, const measurement& measu
   return rows;
 }
 
+result result_of(const subject& function, const breakdown& broken, const options& how) {
+  result row = unmeasured(function, status::fail, "")[0];
+  row.width = broken.width;
+  row.failed = 1;
+  failure& told = row.failures.emplace_back(describe(function, broken.failure));
+  told.actual.clear();
+  told.stage.clear();
+  told.replay = replay_of(function, broken.failure.vector, broken.width, how);
+  return row;
+}
+
 }  // namespace sheaf::verify

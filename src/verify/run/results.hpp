@@ -12,4 +12,7 @@ std::vector<result> unmeasured(const subject& function, status state, const std:
 std::vector<result> results_of(const subject& function, const measurement& measured,
                                const launcher& launch, const options& how);
 
+/// The row of a width that broke the device.
+result result_of(const subject& function, const breakdown& broken, const options& how);
+
 }  // namespace sheaf::verify

@@ -72,7 +72,7 @@ class campaign {
     std::vector<launcher> launchers;
     try {
       launchers = on_.prepare(group);
-    } catch (const compile_error& error) {
+    } catch (const device_error& error) {
       // With a user's source or options, the request is at fault, and else the device.
       if (is_own_ || !how_.build_options.empty()) throw;
       if (group.size() > 1) return false;
@@ -91,12 +91,22 @@ class campaign {
   }
 
   std::vector<result> measured(const subject& function, const launcher& launch) {
-    try {
-      const auto tell = [&](double part) { advance(function, part); };
-      return results_of(function, measure_subject(function, launch, how_, tell), launch, how_);
-    } catch (const device_error& error) {
-      return unmeasured(function, status::fail, error.what());
+    const auto tell = [&](double part) { advance(function, part); };
+    std::vector<result> rows;
+    for (subject rest = function; !rest.widths.empty();) {
+      std::vector<result> more;
+      try {
+        more = results_of(rest, measure_subject(rest, launch, how_, tell), launch, how_);
+      } catch (const breakdown& broken) {
+        more = {result_of(rest, broken, how_)};
+      } catch (const device_error& error) {
+        more = unmeasured(rest, status::fail, error.what());
+      }
+      for (const result& row : more) std::erase(rest.widths, row.width);
+      rows.insert(rows.end(), more.begin(), more.end());
     }
+    std::ranges::sort(rows, {}, &result::width);
+    return rows;
   }
 
   void finish(const subject& function, std::vector<result> rows) {

@@ -29,66 +29,32 @@ void run_on_host(const subject& function, const batch& calls) {
 
 }  // namespace
 
-/// A kernel and its arrays. It holds the lock whenever it touches the device.
+/// It holds the lock whenever it touches the device.
 class target::loaded_kernel {
  public:
   loaded_kernel(target& on, const jit::source& code) : on_(on) {
     const std::scoped_lock lock(on_.mutex_);
-    auto made = std::make_unique<parts>();
-    made->program = on_.device_->compile(code);
-    if (!on_.how_.compile_only) {
-      made->kernel = made->program->find(kernel_name);
-      group_size_ = std::min<std::size_t>(256, made->kernel->most_group_size());
-    }
-    parts_ = std::move(made);
+    number_ = on_.kernels_++;
+    on_.runner_->load(number_, code);
   }
   loaded_kernel(const loaded_kernel&) = delete;
   loaded_kernel& operator=(const loaded_kernel&) = delete;
   ~loaded_kernel() {
-    const std::scoped_lock lock(on_.mutex_);
-    parts_.reset();
+    try {
+      const std::scoped_lock lock(on_.mutex_);
+      on_.runner_->unload(number_);
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): its results stand.
+    }
   }
 
   void launch(const batch& calls, std::uint32_t which, std::uint32_t items) {
     const std::scoped_lock lock(on_.mutex_);
-    std::vector<jit::argument> arguments;
-    arguments.reserve(7);
-    for (std::size_t k = 0; k < 3; ++k) {
-      jit::memory& block = array(k, calls.arguments[k].size());
-      if (!calls.arguments[k].empty()) block.write(calls.arguments[k], 0);
-      arguments.emplace_back(block);
-    }
-    for (std::size_t k = 0; k < 2; ++k) {
-      jit::memory& block = array(3 + k, calls.results[k].size());
-      if (!calls.results[k].empty()) block.fill(calls.poison, calls.results[k].size());
-      arguments.emplace_back(block);
-    }
-    arguments.insert(arguments.end(), {items, which});
-    parts_->kernel->launch({(items + group_size_ - 1) / group_size_, group_size_}, arguments);
-    for (std::size_t k = 0; k < 2; ++k) {
-      if (!calls.results[k].empty()) parts_->arrays[3 + k]->read(calls.results[k], 0);
-    }
+    on_.runner_->launch(number_, calls, which, items);
   }
 
  private:
-  struct parts {
-    std::unique_ptr<jit::program> program;
-    std::unique_ptr<jit::kernel> kernel;
-    std::array<std::unique_ptr<jit::memory>, 5> arrays;
-    std::array<std::size_t, 5> sizes{};
-  };
-
-  jit::memory& array(std::size_t k, std::size_t bytes) {
-    if (parts_->arrays[k] == nullptr || parts_->sizes[k] < bytes) {
-      parts_->arrays[k] = on_.device_->allocate(bytes);
-      parts_->sizes[k] = bytes;
-    }
-    return *parts_->arrays[k];
-  }
-
   target& on_;
-  std::unique_ptr<parts> parts_;
-  std::size_t group_size_ = 1;
+  int number_ = 0;
 };
 
 jit::device_traits host_traits() {
@@ -113,9 +79,8 @@ target::target(const options& how, const description* own) : how_(how), own_(own
     if (how.device == "cuda") rules_ = standard::cuda;
     return;
   }
-  device_ = how.compile_only && how.device == "cuda" ? jit::open_cuda_compiler(how.capability)
-                                                     : jit::open(how.device);
-  traits_ = device_->traits();
+  runner_ = how.worker.empty() ? local_runner(how) : remote_runner(how);
+  traits_ = runner_->traits();
   rules_ = traits_.speaks == jit::language::cuda ? standard::cuda : standard::opencl;
 }
 
@@ -137,7 +102,7 @@ std::vector<std::string> target::build_options(const subject& function) const {
 
 std::vector<launcher> target::prepare(std::span<const subject> functions) {
   std::shared_ptr<loaded_kernel> kernel;
-  if (compiles()) {
+  if (runner_ != nullptr) {
     const auto sources =
         own_ != nullptr ? std::span(own_->sources) : std::span<const source_text>{};
     kernel = std::make_shared<loaded_kernel>(

@@ -3,7 +3,7 @@
 #include <memory>
 #include <mutex>
 
-#include "../../device/jit/device.hpp"
+#include "../driver/kernel_runner.hpp"
 #include "evaluation.hpp"
 
 namespace sheaf::verify {
@@ -16,7 +16,6 @@ class target {
 
   const detail::jit::device_traits& traits() const { return traits_; }
   standard rules() const { return rules_; }
-  bool compiles() const { return device_ != nullptr; }
 
   /// One launcher for each subject, or none if the run only compiles. Throws compile_error.
   std::vector<launcher> prepare(std::span<const subject> functions);
@@ -28,7 +27,8 @@ class target {
 
   const options& how_;
   const description* own_;
-  std::unique_ptr<detail::jit::device> device_;
+  std::unique_ptr<kernel_runner> runner_;
+  int kernels_ = 0;
   detail::jit::device_traits traits_;
   standard rules_ = standard::host;
   std::mutex mutex_;

@@ -1,0 +1,144 @@
+"""The sheaf program, as its users run it. SHEAF names the program."""
+
+import json
+import os
+import pty
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+SHEAF = os.environ["SHEAF"]
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def sheaf(self, words, *more, status=0, before=(), **environment):
+        done = subprocess.run(
+            [*before, SHEAF, *words.split(), *more],
+            cwd=self.folder,
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+        )
+        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        return done
+
+    def results(self, words, *more, **settings):
+        done = self.sheaf(f"verify --samples 2000 --json - {words}", *more, **settings)
+        return json.loads(done.stdout)["results"]
+
+
+class Program(Case):
+    def test_tells_of_itself(self):
+        self.assertRegex(self.sheaf("--version").stdout, r"^sheaf \d+\.\d+")
+        self.assertIn("--exhaustive", self.sheaf("verify --help").stdout)
+        self.assertRegex(self.sheaf("devices").stdout, r"(?s)^cpu .*\nopencl:0 ")
+        self.assertRegex(self.sheaf("verify --list").stdout, r"\nexp +float double\n")
+
+    def test_finds_the_worst_exp_of_a_range(self):
+        (row,) = self.results("--function exp --type float --width 1 --exhaustive --domain=-6:-5.5")
+        self.assertEqual((row["status"], row["exhaustive"], row["inputs"]), ("pass", True, 2**20 + 1))
+        self.assertEqual(row["worst_input"], ["-0x1.762532p+2"])
+        self.assertAlmostEqual(row["max_ulp"], 0.95, 2)
+
+    def test_replays_a_failure_that_needs_its_neighbour(self):
+        name = "it's $(a) \"b\".cl"
+        (self.folder / name).write_text(
+            "float2 f(float2 x) { return (float2)(fabs(x.x), x.x == 2 && x.y != 2 ? N : fabs(x.y)); }"
+        )
+        options = "--entry f --reference fabs --width 2 --build-option=-DN=(7) --html out.html"
+        (row,) = self.results(options, "--source", name, status=1)
+        failure = row["failures"][0]
+        again = subprocess.run(failure["replay"], shell=True, cwd=self.folder, capture_output=True)
+        self.assertEqual(again.returncode, 1, again.stderr)
+        self.assertRegex(again.stdout.decode(), r"actual +0x1.cp\+2")
+        self.assertIn("<svg", (self.folder / "out.html").read_text())
+
+    def test_goes_on_after_a_failure(self):
+        rows = self.results("--function fabs,floor --type float --width 1", "--build-option=-Dfloor=ceil", status=1)
+        self.assertEqual([row["status"] for row in rows], ["fail", "pass"])
+
+    def test_goes_on_after_a_hang_and_a_crash(self):
+        (self.folder / "f.cl").write_text("""
+            SHEAF_OVERLOAD float f(float x) { volatile float y = x; while (y == 3) {} return x; }
+            SHEAF_OVERLOAD float2 f(float2 x) { if (x.y == 3) __builtin_trap(); return x; }
+            SHEAF_OVERLOAD float4 f(float4 x) { return x; }""")
+        words = "--source f.cl --entry f --reference fabs --domain=1:4 --width 1,2,4 --timeout 0.5"
+        hang, crash, right = self.results(words, status=1)
+        self.assertEqual(hang["failures"][0]["cause"], "the kernel never ends")
+        self.assertEqual(hang["failures"][0]["input"], ["0x1.8p+1"])
+        self.assertEqual(crash["failures"][0]["cause"], "the kernel crashes")
+        self.assertTrue(crash["failures"][0]["replay"].endswith("--input=0x1.8p+1"))
+        self.assertEqual(right["status"], "pass")
+
+    def test_exits_2_with_the_cause(self):
+        (self.folder / "bad.cl").write_text("\nfloat f(float x) { return nope; }")
+        for words, cause in {
+            "--device metal": "opencl:0 (",
+            "--function exq": "exp, exp10",
+            "--function exp --domain=1:0": "is empty",
+            "--function exp --domain=a:1": "is no number",
+            "--source bad.cl --entry f --reference exp": "bad.cl:2:27",
+            "--source gone.cl --entry f --reference exp": "gone.cl",
+            "--source . --entry f --reference exp": "can't read",
+            "--source bad.cl": "requires",
+            "--json no/folder.json": "can't write",
+            "--device cpu --function rootn": "nothing ran: the C library has no such function",
+            "--samples many": "--samples",
+            "--seed -1": "--seed",
+        }.items():
+            with self.subTest(words):
+                self.assertIn(cause, self.sheaf(f"verify {words}", status=2).stderr)
+
+    def test_runs_with_no_driver(self):
+        hidden = {"OCL_ICD_VENDORS": str(self.folder)}
+        self.assertNotIn("opencl", self.sheaf("devices", **hidden).stdout)
+        self.assertIn("no device opencl:0", self.sheaf("verify", status=2, **hidden).stderr)
+
+    def test_shares_its_cache_among_processes(self):
+        command = [SHEAF, "verify", "--function=fabs", "--type=float", "--width=1", "--samples=9"]
+        environment = os.environ | {"SHEAF_CACHE_DIR": "", "XDG_CACHE_HOME": str(self.folder)}
+        for _ in range(2):
+            runs = [subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) for _ in range(3)]
+            self.assertEqual([run.wait() for run in runs], [0, 0, 0])
+            (entry,) = (self.folder / "sheaf").iterdir()
+            self.assertGreater(entry.stat().st_size, 1000)
+            entry.write_bytes(b"damaged" * 9)
+
+    def test_shows_progress_only_on_a_terminal(self):
+        words = "verify --device cpu --function fabs --samples 9"
+        self.assertEqual(self.sheaf(words).stderr, "")
+        screen, terminal = pty.openpty()
+        subprocess.run([SHEAF, *words.split()], stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+        self.assertRegex(os.read(screen, 4096).decode(), r"\[ +\] +0% 0:00 fabs")
+
+
+class Oclgrind(Case):
+    def test_finds_no_fault_in_the_kernels(self):
+        checked = ["oclgrind", "--data-races", "--check-api", "--log", "faults"]
+        words = "--function upsample,modf,any --type char,float --domain=1:3"
+        rows = self.results(words, before=checked)
+        self.assertEqual([row["status"] for row in rows], ["pass"] * 18)
+        self.assertEqual((self.folder / "faults").read_text(), "")
+
+
+class Nvrtc(Case):
+    def test_compiles_every_kernel(self):
+        rows = self.results("--device cuda --compile-only --no-cache")
+        reasons = [row["reason"] for row in rows]
+        self.assertEqual(set(reasons), {"compiled, and not run", "CUDA has no such function"})
+        self.assertGreater(reasons.count("compiled, and not run"), 150)
+
+    def test_blames_a_driver_that_runs_nothing(self):
+        path = os.environ["FAKE_DRIVER_DIR"] + ":" + os.environ["LD_LIBRARY_PATH"]
+        words = "--device cuda:1 --function sincos --type float --no-cache"
+        (row,) = self.results(words, status=1, LD_LIBRARY_PATH=path)
+        self.assertEqual(row["failures"][0]["cause"], "a result was never written")
+        self.assertEqual(row["failed"], row["inputs"])
+
+
+if __name__ == "__main__":
+    unittest.main()
