@@ -8,7 +8,10 @@ GPU := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/n
 CUDA_ARCH ?= $(if $(GPU),$(subst .,,$(GPU)),90)
 
 BUILD_PACKAGES := g++ cmake ninja-build libtbb-dev libfmt-dev libboost-context-dev libxxhash-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) git libgtest-dev libgmock-dev clang-19 libclang-rt-19-dev libomp-19-dev
+CLI_PACKAGES := $(BUILD_PACKAGES) libmpfr-dev libsleef-dev libcli11-dev nlohmann-json3-dev
+OPENCL_PACKAGES := ocl-icd-libopencl1 pocl-opencl-icd
+TEST_PACKAGES := $(CLI_PACKAGES) $(OPENCL_PACKAGES) oclgrind python3 git libgtest-dev libgmock-dev \
+  clang-19 libclang-rt-19-dev libomp-19-dev
 BENCH_PACKAGES := $(BUILD_PACKAGES) libbenchmark-dev
 LINT_PACKAGES := $(TEST_PACKAGES) $(BENCH_PACKAGES) clang-format-19 clang-tidy-19
 
@@ -22,7 +25,7 @@ VENV := build/venv/bin
 for_python = -DSKBUILD=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python \
   -Dnanobind_DIR=$$($(VENV)/python -m nanobind --cmake_dir)
 
-.PHONY: demo test bench bench-query wheel gpu-bundle lint format clean
+.PHONY: demo cli test bench bench-query wheel gpu-bundle lint format clean
 
 demo: wheel
 	@$(call build,demo,$(if $(GPU),$(with_nvcc)))
@@ -31,6 +34,12 @@ demo: wheel
 	@build/demo/examples/nist $(NIST)
 	@echo
 	@$(VENV)/python examples/group_by.py
+
+# Builds the sheaf program, and installs PoCL for it to check.
+cli:
+	@tools/install-packages.sh $(CLI_PACKAGES) $(OPENCL_PACKAGES)
+	@$(call build,cli)
+	@build/cli/sheaf devices
 
 # Builds the Python package's wheel, and installs that in build/venv.
 wheel:
@@ -62,7 +71,7 @@ bench-query: wheel
 gpu-bundle:
 	@tools/install-packages.sh $(TEST_PACKAGES) $(BENCH_PACKAGES)
 	@cmake --preset gpu $(with_nvcc) >/dev/null
-	@cmake --build build/gpu --parallel $(JOBS) --target gpu gpu_bench poisson
+	@cmake --build build/gpu --parallel $(JOBS) --target gpu gpu_bench poisson sheaf_cli verify
 	@tools/gpu-bundle/pack.sh build/gpu build/gpu-bundle
 
 lint:

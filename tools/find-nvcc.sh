@@ -10,10 +10,10 @@ if nvcc --version 2>/dev/null | grep -qE 'release 1[3-9]'; then
 fi
 
 toolkit=$PWD/build/cuda/nvidia/cu13
-if [ ! -e "$toolkit/lib64" ]; then
+if [ ! -e "$toolkit/lib64/libnvrtc.so.13" ]; then
   tools/install-packages.sh python3-pip >&2
   python3 -m pip install --quiet --upgrade --target build/cuda \
-    nvidia-{cuda-nvcc,cuda-crt,cuda-runtime,cuda-cccl,nvvm}=='13.0.*' >&2
-  ln -s lib "$toolkit/lib64"  # Where nvcc looks.
+    nvidia-{cuda-nvcc,cuda-crt,cuda-runtime,cuda-cccl,cuda-nvrtc,nvvm}=='13.0.*' >&2
+  ln -sfn lib "$toolkit/lib64"  # Where nvcc looks.
 fi
 echo "$toolkit/bin/nvcc"

@@ -11,7 +11,7 @@ cp -r "$source_dir"/{CMakeLists.txt,LICENSE,cmake,include,src} sheaf
 cp -r "$source_dir/tests/package" consumer
 
 if [ "$1" = install ]; then
-  cmake -S sheaf -B sheaf/build -DBUILD_TESTING=OFF -DSHEAF_QUERY=OFF
+  cmake -S sheaf -B sheaf/build -DBUILD_TESTING=OFF -DSHEAF_QUERY=OFF -DSHEAF_VERIFY=OFF
   cmake --build sheaf/build --parallel 2
   cmake --install sheaf/build --prefix "$work/first"
   # The package must need neither its sources nor the place that it was installed to.

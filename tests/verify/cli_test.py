@@ -58,13 +58,14 @@ class Program(Case):
         self.assertIn("<svg", (self.folder / "out.html").read_text())
 
     def test_goes_on_after_a_failure(self):
-        rows = self.results("--function fabs,floor --type float --width 1", "--build-option=-Dfloor=ceil", status=1)
+        flush = "--build-option=-cl-denorms-are-zero"
+        rows = self.results("--function multiply,fabs --type float --width 1", flush, status=1)
         self.assertEqual([row["status"] for row in rows], ["fail", "pass"])
 
     def test_goes_on_after_a_hang_and_a_crash(self):
         (self.folder / "f.cl").write_text("""
             SHEAF_OVERLOAD float f(float x) { volatile float y = x; while (y == 3) {} return x; }
-            SHEAF_OVERLOAD float2 f(float2 x) { if (x.y == 3) __builtin_trap(); return x; }
+            SHEAF_OVERLOAD float2 f(float2 x) { if (x.y == 3) *(volatile global int*)8 = 1; return x; }
             SHEAF_OVERLOAD float4 f(float4 x) { return x; }""")
         words = "--source f.cl --entry f --reference fabs --domain=1:4 --width 1,2,4 --timeout 0.5"
         hang, crash, right = self.results(words, status=1)
@@ -119,6 +120,7 @@ class Program(Case):
 class Oclgrind(Case):
     def test_finds_no_fault_in_the_kernels(self):
         checked = ["oclgrind", "--data-races", "--check-api", "--log", "faults"]
+        self.assertIn("Oclgrind", self.sheaf("devices", before=checked).stdout)
         words = "--function upsample,modf,any --type char,float --domain=1:3"
         rows = self.results(words, before=checked)
         self.assertEqual([row["status"] for row in rows], ["pass"] * 18)

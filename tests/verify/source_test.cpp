@@ -63,7 +63,8 @@ TEST_P(Source, FailsIfItLeavesASecondResult) {
       .domains = {{-9, 9}}};
   const verify::result found = run(lazy, how()).results.at(0);
   EXPECT_EQ(verdict_of(found), "a result was never written");
-  EXPECT_EQ(found.failed, 2);
+  ASSERT_EQ(found.failures.size(), 2U);
+  EXPECT_THAT(found.failures[1].input, ElementsAre("-0x0p+0"));
 }
 
 TEST_P(Source, TakesMixedTypesHeadersOptionsAndSpecialCases) {

@@ -110,8 +110,8 @@ void expect_agreement(const subject& function, const point& input) {
                               to_hex(function.parameters.back().type, input[1]);
     EXPECT_PRED3(agree, result.screen(at), exact, 0x1p-58) << where;
     if (result.sweep == nullptr || function.type != scalar::f32) continue;
-    std::array<double, 1> swept{};
-    result.sweep(std::array{static_cast<float>(at.x())}, swept);
+    std::array<double, 8> swept{};
+    result.sweep(std::vector(8, static_cast<float>(at.x())), swept);
     EXPECT_PRED3(agree, swept[0], exact, 0x1p-45) << where;
   }
 }

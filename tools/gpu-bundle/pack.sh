@@ -6,7 +6,7 @@ bundle=$2
 
 rm -rf "$bundle"
 mkdir -p "$bundle"/{bin,lib}
-cp "$build"/{tests/cuda/gpu,bench/gpu_bench,examples/poisson} "$bundle/bin"
+cp "$build"/{tests/cuda/gpu,bench/gpu_bench,examples/poisson,tests/verify/verify,sheaf} "$bundle/bin"
 strip --strip-debug "$bundle"/bin/*
 cp "$(dirname "$0")/run.sh" "$bundle/run"
 # The C library must be the machine's own, which its driver was built for.

@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Runs Sheaf's GPU tests, compute-sanitizer and the benchmarks, and ends with a table. The steps'
-# time limits add up to less than 8 minutes. Usage: run [folder for the logs]
+# Runs Sheaf's GPU tests, compute-sanitizer and the benchmarks and `sheaf verify`, and ends with a
+# table. The steps' time limits add up to less than 10 minutes. Usage: run [folder for the logs]
 set -uo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 logs=${1:-$here/logs}
 mkdir -p "$logs"
 export PATH=$PATH:/usr/local/cuda/bin
-libraries=$here/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+libraries=$here/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}:/usr/local/cuda/lib64
 table=()
 all_passed=true
 
@@ -37,6 +37,9 @@ sanitize() {
 }
 
 step tests 90 "$here/bin/gpu"
+step kernels 30 "$here/bin/verify" --gtest_filter='*/cuda:*OnCuda:Nvrtc.*'
+step verify 90 "$here/bin/sheaf" verify --device cuda --json "$logs/verify.json" \
+  --html "$logs/verify.html"
 step solver 40 "$here/bin/poisson"
 step benchmarks 70 "$here/bin/gpu_bench"
 sanitize memcheck 90 '*OnCuda*:OwnKernels*'

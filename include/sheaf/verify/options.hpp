@@ -27,7 +27,7 @@ struct options {
   /// Of 1, 2, 3, 4, 8 and 16. The default is all for OpenCL's built-ins, and else 1.
   std::vector<int> widths{};
   /// Random inputs for each function and type, up to 2^32. The search adds an eighth as many.
-  std::int64_t samples = 1 << 19;
+  std::int64_t samples = 1 << 18;
   std::uint64_t seed = 1;
   /// Tries every input of each function that has no more than 2^32.
   bool exhaustive = false;

@@ -38,7 +38,10 @@ struct loaded_api {
     bind(api.release_kernel, "clReleaseKernel");
   }
 
-  shared_library bind{"libOpenCL.so.1", "sheaf: the OpenCL loader"};
+  // Tools such as Oclgrind stand in for the loader by being preloaded. Null is the process itself.
+  shared_library bind{
+      dlsym(RTLD_DEFAULT, "clGetPlatformIDs") != nullptr ? nullptr : "libOpenCL.so.1",
+      "sheaf: the OpenCL loader"};
   opencl_api api{};
 };
 

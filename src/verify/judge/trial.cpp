@@ -21,7 +21,7 @@ std::optional<verdict> trial::examine(const outcome& actual, bool unwritten, sta
     into.worst.raise({{infinity, infinity}, at_.raw});
     return verdict{fault::unwritten, {infinity, infinity}};
   }
-  if (!screened_ || actual != judged_) {
+  if (!screened_ || actual[0] != judged_[0] || actual[1] != judged_[1]) {
     judged_ = actual;
     if (!screened_) {
       if (when <= stage::special) from_ = reference::exact;

@@ -40,7 +40,7 @@ struct formula {
   std::function<wide(const call&)> screen{};
   /// Null if the screen is the truth.
   truth (*exact)(const call&) = nullptr;
-  /// A faster screen for a function of one float, good to about 50 bits.
+  /// A faster screen for a function of one float, good to about 50 bits. It takes a multiple of 8.
   void (*sweep)(std::span<const float>, std::span<double>) = nullptr;
   /// The host's own function in the call's type, if it has one.
   bits (*host)(const call&) = nullptr;

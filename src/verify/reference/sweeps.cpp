@@ -1,41 +1,54 @@
 #include "sweeps.hpp"
 
-#include <sleef.h>
+#include <sheaf/cpu/cpu.hpp>
 
+#include <cstring>
 #include <map>
 
-namespace sheaf::verify {
-namespace {
+// sleef.h declares only what the whole file is compiled for, and the width is chosen at run time.
+#define SHEAF_SLEEF_FUNCTIONS(X)                                                           \
+  X(acos)                                                                                  \
+  X(acosh)                                                                                 \
+  X(asin)                                                                                  \
+  X(asinh) X(atan) X(atanh) X(cbrt) X(cos) X(cosh) X(exp) X(exp10) X(exp2) X(log) X(log10) \
+      X(log1p) X(log2) X(sin) X(sinh) X(tan)
 
-// Two lanes are what x86-64 and AArch64 share. SLEEF picks the instructions at run time.
-using pair = double __attribute__((vector_size(16)));
-
-template <auto Function>
-void sweep(std::span<const float> inputs, std::span<double> results) {
-  for (std::size_t i = 0; i < inputs.size(); i += 2) {
-    const std::size_t next = std::min(i + 1, inputs.size() - 1);
-    const pair both = Function(pair{inputs[i], inputs[next]});
-    results[i] = both[0];
-    results[next] = both[1];
+/// Declares one of them, and defines a loop over it.
+#define SHEAF_SWEEP(name, lanes, ...)                                                           \
+  extern "C" __VA_ARGS__ doubles<lanes> Sleef_##name##d##lanes##_u10(doubles<lanes>);           \
+  __VA_ARGS__ static void name##_by_##lanes(std::span<const float> in, std::span<double> out) { \
+    for (std::size_t i = 0; i < in.size(); i += (lanes)) {                                      \
+      doubles<lanes> values;                                                                    \
+      for (int k = 0; k < (lanes); ++k) values[k] = in[i + k];                                  \
+      values = Sleef_##name##d##lanes##_u10(values);                                            \
+      std::memcpy(&out[i], &values, sizeof(values));                                            \
+    }                                                                                           \
   }
-}
 
-}  // namespace
+#if defined(__x86_64__)
+#define SHEAF_SWEEPS(name)                      \
+  SHEAF_SWEEP(name, 2, )                        \
+  SHEAF_SWEEP(name, 4, [[gnu::target("avx2")]]) \
+  SHEAF_SWEEP(name, 8, [[gnu::target("avx512f")]])
+#define SHEAF_ROW(name) {#name, {name##_by_2, name##_by_4, name##_by_8}},
+#else
+#define SHEAF_SWEEPS(name) SHEAF_SWEEP(name, 2, )
+#define SHEAF_ROW(name) {#name, {name##_by_2}},
+#endif
+
+namespace sheaf::verify {
+
+template <int Lanes>
+using doubles [[gnu::vector_size(Lanes * sizeof(double))]] = double;
+
+SHEAF_SLEEF_FUNCTIONS(SHEAF_SWEEPS)
 
 decltype(formula::sweep) vector_sweep(std::string_view function) {
-  static const std::map<std::string_view, decltype(formula::sweep)> sweeps = {
-      {"acos", sweep<Sleef_acosd2_u10>},   {"acosh", sweep<Sleef_acoshd2_u10>},
-      {"asin", sweep<Sleef_asind2_u10>},   {"asinh", sweep<Sleef_asinhd2_u10>},
-      {"atan", sweep<Sleef_atand2_u10>},   {"atanh", sweep<Sleef_atanhd2_u10>},
-      {"cbrt", sweep<Sleef_cbrtd2_u10>},   {"cos", sweep<Sleef_cosd2_u10>},
-      {"cosh", sweep<Sleef_coshd2_u10>},   {"exp", sweep<Sleef_expd2_u10>},
-      {"exp10", sweep<Sleef_exp10d2_u10>}, {"exp2", sweep<Sleef_exp2d2_u10>},
-      {"log", sweep<Sleef_logd2_u10>},     {"log10", sweep<Sleef_log10d2_u10>},
-      {"log1p", sweep<Sleef_log1pd2_u10>}, {"log2", sweep<Sleef_log2d2_u10>},
-      {"sin", sweep<Sleef_sind2_u10>},     {"sinh", sweep<Sleef_sinhd2_u10>},
-      {"tan", sweep<Sleef_tand2_u10>}};
-  const auto found = sweeps.find(function);
-  return found != sweeps.end() ? found->second : nullptr;
+  static const std::map<std::string_view, std::array<decltype(formula::sweep), 3>> by_isa = {
+      SHEAF_SLEEF_FUNCTIONS(SHEAF_ROW)};
+  const auto found = by_isa.find(function);
+  if (found == by_isa.end()) return nullptr;
+  return found->second[static_cast<std::size_t>(cpu{{.threads = 1}}.instructions())];
 }
 
 }  // namespace sheaf::verify

@@ -171,7 +171,7 @@ void float_sweep::check(const launcher& launch, bits first_rank, std::size_t cou
 
   for (std::size_t first = 0; first < count; first += block_size) {
     const std::size_t size = std::min(block_size, count - first);
-    screen(std::span(inputs_).subspan(first, size));
+    screen(std::span(inputs_).subspan(first, std::min(block_size, inputs_.size() - first)));
     for (std::size_t w = 0; w < runs_.size(); ++w) check_block(w, first, size, into[w], patience);
   }
 

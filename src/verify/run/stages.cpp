@@ -28,7 +28,8 @@ class stage_runner {
       : found(function.widths.size()),
         function_(function),
         launch_(launch),
-        inputs_(function.parameters, seed, function.name) {}
+        inputs_(function.parameters, seed + (function.quirks.by_width ? function.widths[0] : 0),
+                function.name) {}
 
   /// Checks `make(i)` for each `i` below `count`, where it gives an input.
   void check(stage when, std::uint64_t count, const auto& make) {
@@ -42,11 +43,12 @@ class stage_runner {
   }
 
   void specials() {
-    const edge_rule fixed = function_.quirks.fixed;
+    const edge_rule fixed =
+        function_.quirks.fixed != nullptr ? function_.quirks.fixed : usual_edges;
     for (const stage when : {stage::edge, stage::special}) {
       check(when, inputs_.special_count(), [&](std::uint64_t i) -> std::optional<point> {
         const call at = function_.call_of(inputs_.special(i));
-        const bool is_edge = fixed != nullptr && fixed(at, function_.formulas[0].screen(at));
+        const bool is_edge = fixed(at, function_.formulas[0].screen(at));
         if (is_edge != (when == stage::edge)) return std::nullopt;
         return at.raw;
       });
@@ -154,7 +156,9 @@ measurement measure_subject(const subject& function, const launcher& launch, con
   run.specials();
   const bool is_small = input_count(function) <= how.samples;
   if (!is_small) {
-    run.samples(how.samples);
+    // Widths that are judged apart share the samples.
+    const bool is_shared = function.quirks.by_width && function.rules == standard::opencl;
+    run.samples(is_shared ? how.samples / 6 : how.samples);
     run.search(how.samples / 8);
   }
   const bool exhaustive = is_small || is_swept(function, how);

@@ -11,7 +11,7 @@ namespace sheaf::verify {
 /// there is still some for each end of the exponents.
 inline double axis_position(double input) {
   if (std::isnan(input)) return 1;
-  const auto squeeze = [](double exponent) { return std::asinh(exponent / 4); };
+  const auto squeeze = [](double exponent) { return exponent / (std::fabs(exponent) + 16); };
   constexpr double widest = 1075;
   const double exponent = std::clamp(std::log2(std::fabs(input)), -widest, widest);
   return std::copysign((1 + (squeeze(exponent) / squeeze(widest))) / 2, input);
