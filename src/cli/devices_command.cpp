@@ -5,13 +5,18 @@
 
 namespace sheaf::cli {
 
-int devices_command() {
-  const auto show = [](const detail::jit::device_traits& device) {
-    fmt::print("{:<10}{}\n{:<10}{}\n", device.id, device.name, "", device.driver);
-  };
-  show(verify::host_traits());
-  for (const detail::jit::device_traits& device : detail::jit::list_devices()) {
-    show(device);
+namespace {
+
+using detail::jit::device_traits;
+
+void show_name(const device_traits& device) {
+  fmt::print("{:<10}{}\n{:<10}{}\n", device.id, device.name, "", device.driver);
+}
+
+void show_all(const char* family, const std::vector<device_traits>& devices) {
+  if (devices.empty()) fmt::print("No {} driver finds a device.\n", family);
+  for (const device_traits& device : devices) {
+    show_name(device);
     const auto has = [](bool present) { return present ? "" : "no "; };
     fmt::print("{:<10}{} compute units, {} MiB, groups of {} with {} KiB\n", "",
                device.compute_units, device.memory_bytes >> 20, device.most_group_size,
@@ -19,6 +24,14 @@ int devices_command() {
     fmt::print("{:<10}{}doubles, {}float subnormals, {}64-bit atomics\n", "", has(device.doubles),
                has(device.float_subnormals), has(device.int64_atomics));
   }
+}
+
+}  // namespace
+
+int devices_command() {
+  show_name(verify::host_traits());
+  show_all("OpenCL", detail::jit::list_opencl());
+  show_all("CUDA", detail::jit::list_cuda());
   return succeeded;
 }
 

@@ -153,7 +153,8 @@ TEST(OpenCl, TakesBoolsInVectors) {
 TEST(OpenCl, PassesBuiltInsOfEachShape) {
   const verify::options few{.samples = 3000};
   for (const verify::builtins& chosen :
-       {verify::builtins{{"upsample", "mad_sat", "ctz", "select", "all"}, {"char", "uint"}},
+       {verify::builtins{{"upsample", "mad_sat", "ctz", "select", "all", "clamp_scalar"},
+                         {"char", "uint"}},
         verify::builtins{{"isless", "nextafter"}, {"double"}},
         verify::builtins{{"exp", "modf"}, {"float"}}}) {
     const verify::report found = run(chosen, few);

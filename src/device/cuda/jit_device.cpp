@@ -70,7 +70,7 @@ class cuda_memory final : public memory {
     finish(on_);  // The driver reads pinned memory only later.
   }
   void read(std::span<std::byte> to, std::size_t offset) override {
-    call(on_, "copying to the host", api_.download, to.data(), at(offset), to.size(),
+    call(on_, "a kernel or a copy", api_.download, to.data(), at(offset), to.size(),
          on_.main_stream);
     finish(on_);
   }

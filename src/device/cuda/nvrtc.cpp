@@ -96,6 +96,7 @@ std::string compile(const std::string& text, std::vector<std::string> options, i
   const bool native = target == capability;
   options.push_back(fmt::format("--gpu-architecture={}_{}", native ? "sm" : "compute", target));
   options.emplace_back("--device-as-default-execution-space");
+  options.emplace_back("--no-cache");  // Its own cache would start the driver, and repeat ours.
   const auto sets_fusing = [](const std::string& one) { return one.find("-fmad") <= 1; };
   if (std::ranges::none_of(options, sets_fusing)) options.emplace_back("--fmad=false");
   std::vector<const char*> words(options.size());

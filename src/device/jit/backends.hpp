@@ -4,10 +4,6 @@
 
 namespace sheaf::detail::jit {
 
-/// Empty if no driver is installed.
-std::vector<device_traits> list_opencl();
-std::vector<device_traits> list_cuda();
-
 /// Throw device_error with the reason if there is no such device.
 std::unique_ptr<device> open_opencl(int ordinal);
 std::unique_ptr<device> open_cuda(int ordinal);

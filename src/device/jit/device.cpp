@@ -64,13 +64,6 @@ std::unique_ptr<program> device::compile(const source& code) {
   return built;
 }
 
-std::vector<device_traits> list_devices() {
-  std::vector<device_traits> all = list_opencl();
-  const std::vector<device_traits> gpus = list_cuda();
-  all.insert(all.end(), gpus.begin(), gpus.end());
-  return all;
-}
-
 std::unique_ptr<device> open(std::string_view id) {
   try {
     if (const auto ordinal = ordinal_in(id, "opencl")) return open_opencl(*ordinal);

@@ -120,8 +120,9 @@ class device {
   device_traits traits_;
 };
 
-/// The OpenCL devices, then the CUDA ones.
-std::vector<device_traits> list_devices();
+/// Empty if no driver is installed.
+std::vector<device_traits> list_opencl();
+std::vector<device_traits> list_cuda();
 
 /// Opens "opencl", "cuda", or either with ":N". Throws std::invalid_argument for another name, and
 /// device_error if it isn't there. Both list the devices that are.

@@ -17,6 +17,11 @@ using std::to_string;
 /// A compiler or a driver that takes this long to start is taken to hang.
 constexpr double most_setup_seconds = 600;
 
+/// libstdc++ 12's ranges::copy takes a span byte by byte.
+void copy(std::span<const std::byte> from, std::span<std::byte> to) {
+  std::copy_n(from.data(), from.size(), to.data());
+}
+
 std::string to_flag(bool value) { return value ? "on" : ""; }
 
 message to_words(const jit::device_traits& traits) {
@@ -62,14 +67,14 @@ class remote final : public kernel_runner {
     message request = {"launch", to_string(kernel), to_string(which), to_string(items),
                        to_string(static_cast<int>(calls.poison))};
     for (std::size_t k = 0; k < 3; ++k) {
-      std::ranges::copy(calls.arguments[k], worker_->array(k, calls.arguments[k].size()).begin());
+      copy(calls.arguments[k], worker_->array(k, calls.arguments[k].size()));
       request.push_back(to_string(calls.arguments[k].size()));
     }
     for (const std::span<std::byte> results : calls.results)
       request.push_back(to_string(results.size()));
     ask(request, how_.timeout * (1 + (static_cast<double>(calls.count) / 0x1p16)));
     for (std::size_t k = 0; k < 2; ++k) {
-      std::ranges::copy(worker_->array(3 + k, calls.results[k].size()), calls.results[k].begin());
+      copy(worker_->array(3 + k, calls.results[k].size()), calls.results[k]);
     }
   }
 

@@ -6,21 +6,25 @@
 #include <map>
 
 // sleef.h declares only what the whole file is compiled for, and the width is chosen at run time.
-#define SHEAF_SLEEF_FUNCTIONS(X)                                                           \
-  X(acos)                                                                                  \
-  X(acosh)                                                                                 \
-  X(asin)                                                                                  \
-  X(asinh) X(atan) X(atanh) X(cbrt) X(cos) X(cosh) X(exp) X(exp10) X(exp2) X(log) X(log10) \
-      X(log1p) X(log2) X(sin) X(sinh) X(tan)
+#define SHEAF_SLEEF_FUNCTIONS(X)                                                                 \
+  X(acos)                                                                                        \
+  X(acosh)                                                                                       \
+  X(asin)                                                                                        \
+  X(asinh)                                                                                       \
+  X(atan)                                                                                        \
+  X(atanh)                                                                                       \
+  X(cbrt) X(cos) X(cosh) X(exp) X(exp10) X(exp2) X(log) X(log10) X(log1p) X(log2) X(sin) X(sinh) \
+      X(tan)
 
 /// Declares one of them, and defines a loop over it.
 #define SHEAF_SWEEP(name, lanes, ...)                                                           \
   extern "C" __VA_ARGS__ doubles<lanes> Sleef_##name##d##lanes##_u10(doubles<lanes>);           \
   __VA_ARGS__ static void name##_by_##lanes(std::span<const float> in, std::span<double> out) { \
     for (std::size_t i = 0; i < in.size(); i += (lanes)) {                                      \
-      doubles<lanes> values;                                                                    \
-      for (int k = 0; k < (lanes); ++k) values[k] = in[i + k];                                  \
-      values = Sleef_##name##d##lanes##_u10(values);                                            \
+      floats<lanes> narrow;                                                                     \
+      std::memcpy(&narrow, &in[i], sizeof(narrow));                                             \
+      const doubles<lanes> values =                                                             \
+          Sleef_##name##d##lanes##_u10(__builtin_convertvector(narrow, doubles<lanes>));        \
       std::memcpy(&out[i], &values, sizeof(values));                                            \
     }                                                                                           \
   }
@@ -40,6 +44,8 @@ namespace sheaf::verify {
 
 template <int Lanes>
 using doubles [[gnu::vector_size(Lanes * sizeof(double))]] = double;
+template <int Lanes>
+using floats [[gnu::vector_size(Lanes * sizeof(float))]] = float;
 
 SHEAF_SLEEF_FUNCTIONS(SHEAF_SWEEPS)
 

@@ -1,5 +1,7 @@
 #include "builtin.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -45,6 +47,33 @@ void add_fast_variants(std::vector<builtin>& rows) {
   rows.insert(rows.end(), natives.begin(), natives.end());
 }
 
+/// OpenCL's overloads that take scalars beside vectors. Each call repeats its other arguments in
+/// all lanes, and gives the result of one lane, by turns.
+void add_scalar_overloads(std::vector<builtin>& rows) {
+  const std::map<std::string, std::string_view> shapes = {
+      {"clamp", "vss"}, {"fmax", "vs"}, {"fmin", "vs"},        {"ldexp", "vs"}, {"max", "vs"},
+      {"min", "vs"},    {"mix", "vvs"}, {"smoothstep", "ssv"}, {"step", "sv"}};
+  for (builtin row : std::vector(rows)) {
+    const auto shape = shapes.find(row.name);
+    if (shape == shapes.end()) continue;
+    row.opencl = [name = row.name, kinds = shape->second](scalar type, int width) {
+      const std::string_view lane = about(type).name;
+      std::string text =
+          fmt::format("((union {{{{ {0}{{n}} all; {0} each[{1}]; }}}}){{{{{2}(", lane, width, name);
+      for (std::size_t k = 0; k < kinds.size(); ++k) {
+        const std::string cast = kinds[k] == 'v' ? fmt::format("({}{{n}})", lane) : "";
+        text += fmt::format("{}{}{{{}}}", k > 0 ? ", " : "", cast, k);
+      }
+      return text + fmt::format(")}}}}).each[sheaf_i % {}]", width);
+    };
+    row.name += "_scalar";
+    row.quirks.whole_vector = true;
+    row.results[0].host = nullptr;
+    row.ulps.cuda_float = row.ulps.cuda_double = limits::absent;
+    rows.push_back(std::move(row));
+  }
+}
+
 }  // namespace
 
 bool usual_edges(const call& at, wide expected) {
@@ -62,6 +91,7 @@ const std::vector<builtin>& builtin_table() {
     add_fast_variants(rows);
     add(common_functions());
     add(integer_functions());
+    add_scalar_overloads(rows);
     add(relational_functions());
     return rows;
   }();

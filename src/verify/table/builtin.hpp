@@ -79,7 +79,7 @@ std::vector<builtin> common_functions();
 std::vector<builtin> integer_functions();
 std::vector<builtin> relational_functions();
 
-/// All of the above, and the half_ and native_ functions. A name has a row for each family of
+/// All of the above, and the variants that are made from them. A name has a row for each family of
 /// types.
 const std::vector<builtin>& builtin_table();
 
