@@ -22,6 +22,7 @@ add_library(sheaf_verify
   src/verify/driver/channel.cpp
   src/verify/driver/local_runner.cpp
   src/verify/driver/remote_runner.cpp
+  src/verify/driver/runner_pool.cpp
   src/verify/inputs/sampler.cpp
   src/verify/inputs/specials.cpp
   src/verify/inputs/value_set.cpp

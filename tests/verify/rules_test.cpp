@@ -1,5 +1,6 @@
 // What passes and what fails, for results that the tests choose.
 #include <cfloat>
+#include <numbers>
 
 #include "support.hpp"
 
@@ -29,12 +30,12 @@ struct one_call {
 };
 
 // e is 11401300.346 units of a float, and 6121026514868073.3255 of a double.
-constexpr float e = 0x1.5bf0a8p1F;
+constexpr float e = std::numbers::e_v<float>;
 
 TEST(Ulps, AreFractionsFromTheExactValue) {
   const one_call exp{"exp", "1"};
   EXPECT_NEAR(exp.error(e), 0.346233, 1e-6);
-  EXPECT_NEAR(exp.error(0x1.5bf0a8b145769p1), 0.325531, 1e-6);
+  EXPECT_NEAR(exp.error(std::numbers::e), 0.325531, 1e-6);
   EXPECT_EQ(exp.verdict(stepped(e, 3)), "pass");
   EXPECT_EQ(exp.verdict(stepped(e, 4)), too_far);
   EXPECT_EQ(exp.verdict(stepped(e, -2)), "pass");

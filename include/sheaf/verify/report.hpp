@@ -48,6 +48,8 @@ struct failure {
 struct error_sample {
   double input;
   double ulp;
+  /// Whether this is one of the failures, in place of that.
+  bool failed = false;
 };
 
 /// One function, on one type, at one vector width.

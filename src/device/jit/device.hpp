@@ -54,7 +54,8 @@ class memory {
 
 /// A view of one argument of a kernel.
 struct argument {
-  argument(const memory& block) : address(&block.handle()), bytes(sizeof(void*)) {}
+  argument(const memory& block)
+      : address(static_cast<const void*>(&block.handle())), bytes(sizeof(void*)) {}
   template <class T>
     requires std::is_trivially_copyable_v<T> && (!std::is_pointer_v<T>)
   argument(const T& value) : address(&value), bytes(sizeof(T)) {}

@@ -40,7 +40,7 @@ magnitudes for_any_function(const scalar_traits& type) {
                      std::sqrt(type.greatest),
                      type.greatest / 2,
                      type.greatest,
-                     infinity},
+                     wide_infinity},
           .around = {type.least_normal, 0.5, 1}};
 }
 
@@ -62,7 +62,7 @@ void add_unary(const scalar_traits& type, std::vector<wide>& around) {
 std::vector<bits> real_values(scalar type, bool alone) {
   magnitudes sizes = for_any_function(about(type));
   if (alone) add_unary(about(type), sizes.around);
-  const bits infinite = bits_of(type, infinity);
+  const bits infinite = bits_of(type, wide_infinity);
   std::vector<bits> values = {infinite | quiet_bit(type), infinite | 1};
   for (const wide size : sizes.single) values.push_back(bits_of(type, size));
   for (const wide size : sizes.around) {

@@ -12,8 +12,8 @@ namespace {
 rank_span ranks_in(scalar type, const domain& bounds) {
   const bits top = type == scalar::boolean ? 1 : all_bits(type);
   if (!bounds.min && !bounds.max) return {0, top};
-  const wide min = bounds.min.value_or(-infinity);
-  const wide max = bounds.max.value_or(infinity);
+  const wide min = bounds.min.value_or(-wide_infinity);
+  const wide max = bounds.max.value_or(wide_infinity);
   const auto value_at = [type](bits rank) { return value_of(type, at_rank(type, rank)); };
   const auto nearest = [type](wide value) {
     return rank_of(type, bits_of(type, type == scalar::boolean ? std::max(value, 0.0L) : value));
@@ -36,8 +36,8 @@ value_set::value_set(scalar of, std::span<const domain> domains)
     const rank_span own = ranks_in(type, bounds);
     ranks = {std::max(ranks.first, own.first), std::min(ranks.last, own.last)};
     if (ranks.first > ranks.last) {
-      reject("the domain {}:{} is empty: it holds no {}{}", bounds.min.value_or(-infinity),
-             bounds.max.value_or(infinity), about(type).name,
+      reject("the domain {}:{} is empty: it holds no {}{}", bounds.min.value_or(-wide_infinity),
+             bounds.max.value_or(wide_infinity), about(type).name,
              own.first <= own.last ? " that the function is defined for" : "");
     }
     if (bounds.min || bounds.max) std::erase_if(extras, [&](bits raw) { return !contains(raw); });

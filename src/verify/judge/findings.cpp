@@ -23,8 +23,12 @@ void tally::keep(caught failure) {
   if (std::ranges::find(failures, failure.input, &caught::input) != failures.end()) return;
   const auto place = std::ranges::upper_bound(failures, order(failure), {}, order);
   failures.insert(place, std::move(failure));
-  if (std::ranges::count_if(failures, same_cause) > most_of_a_cause) {
-    failures.erase(std::next(std::find_if(failures.rbegin(), failures.rend(), same_cause)).base());
+  int seen = 0;
+  for (auto at = failures.begin(); at != failures.end(); ++at) {
+    if (same_cause(*at) && ++seen > most_of_a_cause) {
+      failures.erase(at);
+      break;
+    }
   }
 }
 

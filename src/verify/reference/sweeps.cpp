@@ -6,27 +6,29 @@
 #include <map>
 
 // sleef.h declares only what the whole file is compiled for, and the width is chosen at run time.
-#define SHEAF_SLEEF_FUNCTIONS(X)                                                                 \
-  X(acos)                                                                                        \
-  X(acosh)                                                                                       \
-  X(asin)                                                                                        \
-  X(asinh)                                                                                       \
-  X(atan)                                                                                        \
-  X(atanh)                                                                                       \
-  X(cbrt) X(cos) X(cosh) X(exp) X(exp10) X(exp2) X(log) X(log10) X(log1p) X(log2) X(sin) X(sinh) \
-      X(tan)
+#define SHEAF_SLEEF_FUNCTIONS(X) \
+  X(acos)                        \
+  X(acosh)                       \
+  X(asin)                        \
+  X(asinh)                       \
+  X(atan)                        \
+  X(atanh)                       \
+  X(cbrt)                        \
+  X(cos) X(cosh) X(exp) X(exp10) X(exp2) X(log) X(log10) X(log1p) X(log2) X(sin) X(sinh) X(tan)
 
 /// Declares one of them, and defines a loop over it.
-#define SHEAF_SWEEP(name, lanes, ...)                                                           \
-  extern "C" __VA_ARGS__ doubles<lanes> Sleef_##name##d##lanes##_u10(doubles<lanes>);           \
-  __VA_ARGS__ static void name##_by_##lanes(std::span<const float> in, std::span<double> out) { \
-    for (std::size_t i = 0; i < in.size(); i += (lanes)) {                                      \
-      floats<lanes> narrow;                                                                     \
-      std::memcpy(&narrow, &in[i], sizeof(narrow));                                             \
-      const doubles<lanes> values =                                                             \
-          Sleef_##name##d##lanes##_u10(__builtin_convertvector(narrow, doubles<lanes>));        \
-      std::memcpy(&out[i], &values, sizeof(values));                                            \
-    }                                                                                           \
+#define SHEAF_SWEEP(name, lanes, ...)                                                    \
+  extern "C" __VA_ARGS__ doubles<lanes> Sleef_##name##d##lanes##_u10(doubles<lanes>);    \
+  namespace {                                                                            \
+  __VA_ARGS__ void name##_by_##lanes(std::span<const float> in, std::span<double> out) { \
+    for (std::size_t i = 0; i < in.size(); i += (lanes)) {                               \
+      floats<lanes> narrow;                                                              \
+      std::memcpy(&narrow, &in[i], sizeof(narrow));                                      \
+      const doubles<lanes> values =                                                      \
+          Sleef_##name##d##lanes##_u10(__builtin_convertvector(narrow, doubles<lanes>)); \
+      std::memcpy(&out[i], &values, sizeof(values));                                     \
+    }                                                                                    \
+  }                                                                                      \
   }
 
 #if defined(__x86_64__)

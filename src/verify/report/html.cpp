@@ -83,7 +83,7 @@ std::string to_html(const report& run) {
 <h2 id="failures">Failures</h2>
 {4}
 <h2 id="plots">Error against input</h2>
-<p>Each dot is the greatest error in a stretch of inputs, and the dashed line is the limit. Both
+<p>Each dot is the greatest error in a stretch of inputs, red is a failure, and the dashed line is the limit. Both
 scales are compressed away from 1. Functions that failed are plotted above, and those with no error are left out.</p>
 <div class="plots">
 {5}</div>

@@ -98,7 +98,7 @@ std::string plot_of(const merged_row& row) {
   // The widths mostly agree, so most dots repeat.
   std::array<std::set<std::string>, 2> dots;
   for (const error_sample& sample : samples) {
-    dots[has_limit && sample.ulp > limit ? 1 : 0].insert(
+    dots[sample.failed || (has_limit && sample.ulp > limit) ? 1 : 0].insert(
         fmt::format("M{:.0f} {:.0f}h0", scale.x(sample.input), scale.y(sample.ulp)));
   }
 

@@ -20,6 +20,13 @@ float bar_of(const subject& function) {
   return static_cast<float>((function.limit + (from_nearest ? 0.5 : 0)) * margin);
 }
 
+constexpr int flag(bool value) { return value ? 1 : 0; }
+
+inline int is_same(float a, float b) {
+  return flag(std::bit_cast<std::uint32_t>(a) == std::bit_cast<std::uint32_t>(b)) |
+         (flag(std::isnan(a)) & flag(std::isnan(b)));
+}
+
 /// No less than the error in ulps. It has no branch, so that it is vectorised.
 inline float quick_error(float input, double expected, float actual, bool counts_steps,
                          bool flushes) {
@@ -32,10 +39,7 @@ inline float quick_error(float input, double expected, float actual, bool counts
   const double per_unit = std::bit_cast<double>((bits{0x7FE + 23} << 52) - power);
   const auto error = static_cast<float>(std::fabs(actual - expected) * per_unit);
 
-  const auto flag = [](bool value) { return value ? 1 : 0; };
-  const int same =
-      flag(std::bit_cast<std::uint32_t>(actual) == std::bit_cast<std::uint32_t>(nearest)) |
-      (flag(std::isnan(actual)) & flag(std::isnan(nearest)));
+  const int same = is_same(actual, nearest);
   const int finite = flag(std::fabs(actual) <= FLT_MAX) & flag(std::fabs(nearest) <= FLT_MAX);
   const int at_edge = flag(actual == 0) | flag(expected == 0) | (finite ^ 1) |
                       (flag(flushes) & flag(std::fabs(input) < FLT_MIN));
@@ -85,6 +89,22 @@ void float_sweep::screen(std::span<const float> inputs) {
   }
 }
 
+bool float_sweep::is_all_nearest(const evaluation& ran, std::size_t first,
+                                 std::size_t count) const {
+  if (function_.results.size() > 1 || !is_real(function_.results[0]) || !ran.all_written())
+    return false;
+  int all = 0;
+  vectorised([&all, count, actual = ran.column(0).subspan(first * sizeof(float)),
+              &expected = expected_[0]] {
+    int so_far = 1;
+    for (std::size_t i = 0; i < count; ++i) {
+      so_far &= is_same(word_at<float>(actual, i), static_cast<float>(expected[i]));
+    }
+    all = so_far;
+  });
+  return all != 0;
+}
+
 float float_sweep::measure_block(const evaluation& ran, std::size_t first, std::size_t count) {
   const std::span<float> errors = std::span(errors_).first(count);
   const std::span<const float> inputs = std::span(inputs_).subspan(first);
@@ -128,9 +148,15 @@ void float_sweep::examine(std::size_t w, std::size_t index, tally& into, std::in
 
 void float_sweep::check_block(std::size_t w, std::size_t first, std::size_t count, tally& into,
                               std::int64_t patience) {
+  // Most blocks hold only correctly rounded results, which then can neither fail nor be the worst.
+  const float bar = bar_of(function_);
+  if (std::min<double>(bar, into.worst.size.distance) > 0.501 &&
+      is_all_nearest(runs_[w], first, count))
+    return;
+
   const std::span<float> errors = std::span(errors_).first(count);
   float most = measure_block(runs_[w], first, count);
-  if (const float bar = bar_of(function_); most >= bar) {
+  if (most >= bar) {
     for (std::size_t i = 0; i < count; ++i) {
       if (errors[i] < bar) continue;
       // Once the function has failed, a trial for each of billions would take hours.

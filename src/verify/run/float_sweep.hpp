@@ -27,6 +27,8 @@ class float_sweep {
   };
 
   void screen(std::span<const float> inputs);
+  /// Whether each result has the bits of the screen's, rounded.
+  bool is_all_nearest(const evaluation& ran, std::size_t first, std::size_t count) const;
   /// Fills `errors_`, with infinity where there is doubt, and returns the greatest.
   float measure_block(const evaluation& ran, std::size_t first, std::size_t count);
   void check_block(std::size_t w, std::size_t first, std::size_t count, tally& into,

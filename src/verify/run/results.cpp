@@ -79,10 +79,12 @@ failure describe(const subject& function, const caught& one) {
 
 std::vector<error_sample> profile_of(const subject& function, const tally& found) {
   std::vector<error_sample> samples;
-  for (const peak& top : found.profile) {
-    const auto input = static_cast<double>(value_of(function.parameters[0].type, top.input[0]));
-    if (top.size.ulps >= 0 && !std::isnan(input)) samples.push_back({input, top.size.ulps});
-  }
+  const auto add = [&](const point& at, double ulps, bool failed) {
+    const auto input = static_cast<double>(value_of(function.parameters[0].type, at[0]));
+    if (ulps >= 0 && !std::isnan(input)) samples.push_back({input, ulps, failed});
+  };
+  for (const peak& top : found.profile) add(top.input, top.size.ulps, false);
+  for (const caught& one : found.failures) add(one.input, one.found.size.ulps, true);
   return samples;
 }
 

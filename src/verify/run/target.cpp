@@ -29,34 +29,6 @@ void run_on_host(const subject& function, const batch& calls) {
 
 }  // namespace
 
-/// It holds the lock whenever it touches the device.
-class target::loaded_kernel {
- public:
-  loaded_kernel(target& on, const jit::source& code) : on_(on) {
-    const std::scoped_lock lock(on_.mutex_);
-    number_ = on_.kernels_++;
-    on_.runner_->load(number_, code);
-  }
-  loaded_kernel(const loaded_kernel&) = delete;
-  loaded_kernel& operator=(const loaded_kernel&) = delete;
-  ~loaded_kernel() {
-    try {
-      const std::scoped_lock lock(on_.mutex_);
-      on_.runner_->unload(number_);
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): its results stand.
-    }
-  }
-
-  void launch(const batch& calls, std::uint32_t which, std::uint32_t items) {
-    const std::scoped_lock lock(on_.mutex_);
-    on_.runner_->launch(number_, calls, which, items);
-  }
-
- private:
-  target& on_;
-  int number_ = 0;
-};
-
 jit::device_traits host_traits() {
   std::array<char, 64> library{};
   confstr(_CS_GNU_LIBC_VERSION, library.data(), library.size());
@@ -79,8 +51,8 @@ target::target(const options& how, const description* own) : how_(how), own_(own
     if (how.device == "cuda") rules_ = standard::cuda;
     return;
   }
-  runner_ = how.worker.empty() ? local_runner(how) : remote_runner(how);
-  traits_ = runner_->traits();
+  pool_ = std::make_unique<runner_pool>(how);
+  traits_ = pool_->traits();
   rules_ = traits_.speaks == jit::language::cuda ? standard::cuda : standard::opencl;
 }
 
@@ -101,12 +73,12 @@ std::vector<std::string> target::build_options(const subject& function) const {
 }
 
 std::vector<launcher> target::prepare(std::span<const subject> functions) {
-  std::shared_ptr<loaded_kernel> kernel;
-  if (runner_ != nullptr) {
+  std::shared_ptr<runner_pool::kernel> kernel;
+  if (pool_ != nullptr) {
     const auto sources =
         own_ != nullptr ? std::span(own_->sources) : std::span<const source_text>{};
-    kernel = std::make_shared<loaded_kernel>(
-        *this,
+    kernel = std::make_shared<runner_pool::kernel>(
+        *pool_,
         jit::source{kernel_text(functions, sources), build_options(functions[0]), how_.use_cache});
   }
   std::vector<launcher> launchers(how_.compile_only ? 0 : functions.size());

@@ -3,7 +3,7 @@
 #include <memory>
 #include <mutex>
 
-#include "../driver/kernel_runner.hpp"
+#include "../driver/runner_pool.hpp"
 #include "evaluation.hpp"
 
 namespace sheaf::verify {
@@ -21,16 +21,14 @@ class target {
   std::vector<launcher> prepare(std::span<const subject> functions);
 
  private:
-  class loaded_kernel;
-
   std::vector<std::string> build_options(const subject& function) const;
 
   const options& how_;
   const description* own_;
-  std::unique_ptr<kernel_runner> runner_;
-  int kernels_ = 0;
+  std::unique_ptr<runner_pool> pool_;
   detail::jit::device_traits traits_;
   standard rules_ = standard::host;
+  /// For a functor's executor.
   std::mutex mutex_;
 };
 

@@ -37,7 +37,9 @@ void add_fast_variants(std::vector<builtin>& rows) {
     const builtin full = *std::ranges::find(rows, name, &builtin::name);
     builtin& half = rows.emplace_back(variant_of(full, "half_", 8192));
     if (name == "sin" || name == "cos" || name == "tan") {
-      half.domains = {{.min = -0x1p16, .max = 0x1p16, .special = {-infinity, infinity, NAN}}};
+      half.domains = {{.min = -0x1p16,
+                       .max = 0x1p16,
+                       .special = {-wide_infinity, wide_infinity, std::nanl("")}}};
     }
     builtin& native = natives.emplace_back(variant_of(full, "native_", infinity));
     native.quirks.fixed = nullptr;

@@ -8,8 +8,9 @@ namespace sheaf::verify {
 namespace {
 
 builtin operator_row(const char* name, const char* text, formula result) {
-  return {name, "T:TT", exact_everywhere, {std::move(result)}, reals,
-          {},   {},     spelled(text),    spelled(text)};
+  builtin made{name, "T:TT", exact_everywhere, {std::move(result)}};
+  made.opencl = made.cuda = spelled(text);
+  return made;
 }
 
 builtin row(const char* name, std::string_view signature, std::vector<formula> results,

@@ -19,20 +19,15 @@ builtin test_row(const char* name, F, bool in_cuda = false) {
             return on_host(at, [](auto x, auto y, auto z) { return apply_to<F>(x, y, z) ? 1 : 0; });
           }};
   constexpr bool unary = std::invocable<F, wide>;
+  builtin made{name, unary ? "i:T" : "i:TT", in_cuda ? exact_everywhere : limits{}, {answer}};
+  made.quirks.by_width = true;
+  made.cuda = spelled(fmt::format("{}({{0}}) != 0", name));
   // A vector of doubles gives longs. Saturation keeps a wrong one wrong.
-  const auto opencl = [name](scalar type, int width) {
+  made.opencl = [name](scalar type, int width) {
     const std::string text = fmt::format("{}({})", name, unary ? "{0}" : "{0}, {1}");
     return type == scalar::f64 && width > 1 ? "convert_int{n}_sat(" + text + ")" : text;
   };
-  return {name,
-          unary ? "i:T" : "i:TT",
-          in_cuda ? exact_everywhere : limits{},
-          {answer},
-          reals,
-          {.by_width = true},
-          {},
-          opencl,
-          spelled(fmt::format("{}({{0}}) != 0", name))};
+  return made;
 }
 
 builtin normal_row() {
@@ -48,7 +43,9 @@ builtin normal_row() {
 builtin sign_test_row(const char* name, bool needs_all) {
   const auto answer = [needs_all](const call& at) -> wide {
     const bits lanes = (bits{1} << at.width) - 1;
-    return (needs_all ? (at.raw[1] & lanes) == lanes : (at.raw[1] & lanes) != 0) ? 1 : 0;
+    const bits negative = at.raw[1] & lanes;
+    const bool holds = needs_all ? negative == lanes : negative != 0;
+    return holds ? 1 : 0;
   };
   const auto text = [name](scalar type, int width) {
     std::string lanes;

@@ -18,7 +18,7 @@ bool read_whole(std::string_view text, T& value, auto format) {
 
 template <class Real>
 std::optional<bits> parse_real(scalar type, std::string_view text) {
-  const bits infinite = bits_of(type, infinity);
+  const bits infinite = bits_of(type, wide_infinity);
   if (text == "nan") return infinite | quiet_bit(type);
   if (text.starts_with("nan(0x") && text.ends_with(')')) {
     bits payload = 0;

@@ -3,6 +3,7 @@
 
 #include <sheaf/verify/run.hpp>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -18,6 +19,7 @@ using point = std::array<bits, 3>;
 using outcome = std::array<bits, 2>;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr wide wide_infinity = std::numeric_limits<wide>::infinity();
 
 struct scalar_traits {
   /// OpenCL's.
@@ -56,7 +58,7 @@ constexpr bits top_bit(scalar type) { return bits{1} << (bit_count(type) - 1); }
 constexpr bits all_bits(scalar type) { return top_bit(type) | (top_bit(type) - 1); }
 
 constexpr scalar integer_of(unsigned bytes, bool is_signed) {
-  return static_cast<scalar>((2 * std::countr_zero(bytes)) + (is_signed ? 1 : 2));
+  return static_cast<scalar>((2 * std::clamp(std::countr_zero(bytes), 0, 3)) + (is_signed ? 1 : 2));
 }
 
 /// Throws std::invalid_argument, with the known names.
