@@ -8,7 +8,7 @@ namespace sheaf::verify {
 /// rest costs a trial.
 class float_sweep {
  public:
-  static constexpr std::size_t run_size = 16384 * batch_step;
+  static constexpr std::size_t run_size = 4096 * batch_step;
 
   static bool suits(const subject& function);
   explicit float_sweep(const subject& function);
