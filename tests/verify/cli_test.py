@@ -40,14 +40,16 @@ class Program(Case):
 
     def test_finds_the_worst_exp_of_a_range(self):
         (row,) = self.results("--function exp --type float --width 1 --exhaustive --domain=-6:-5.5")
-        self.assertEqual((row["status"], row["exhaustive"], row["inputs"]), ("pass", True, 2**20 + 1))
+        self.assertEqual(
+            (row["status"], row["exhaustive"], row["inputs"]), ("pass", True, 2**20 + 1)
+        )
         self.assertEqual(row["worst_input"], ["-0x1.762532p+2"])
         self.assertAlmostEqual(row["max_ulp"], 0.95, 2)
 
     def test_replays_a_failure_that_needs_its_neighbour(self):
-        name = "it's $(a) \"b\".cl"
+        name = 'it\'s $(a) "b".cl'
         (self.folder / name).write_text(
-            "float2 f(float2 x) { return (float2)(fabs(x.x), x.x == 2 && x.y != 2 ? N : fabs(x.y)); }"
+            "float2 f(float2 x) { return x.x == 2 && x.y != 2 ? (float2)(2, N) : fabs(x); }"
         )
         options = "--entry f --reference fabs --width 2 --build-option=-DN=(7) --html out.html"
         (row,) = self.results(options, "--source", name, status=1)
@@ -65,7 +67,7 @@ class Program(Case):
     def test_goes_on_after_a_hang_and_a_crash(self):
         (self.folder / "f.cl").write_text("""
             SHEAF_OVERLOAD float f(float x) { volatile float y = x; while (y == 3) {} return x; }
-            SHEAF_OVERLOAD float2 f(float2 x) { if (x.y == 3) *(volatile global int*)8 = 1; return x; }
+            SHEAF_OVERLOAD float2 f(float2 x) { if (x.y == 3) *(global int*)8 = 1; return x; }
             SHEAF_OVERLOAD float4 f(float4 x) { return x; }""")
         words = "--source f.cl --entry f --reference fabs --domain=1:4 --width 1,2,4 --timeout 0.5"
         hang, crash, right = self.results(words, status=1)
@@ -103,7 +105,10 @@ class Program(Case):
         command = [SHEAF, "verify", "--function=fabs", "--type=float", "--width=1", "--samples=9"]
         environment = os.environ | {"SHEAF_CACHE_DIR": "", "XDG_CACHE_HOME": str(self.folder)}
         for _ in range(2):
-            runs = [subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) for _ in range(3)]
+            runs = [
+                subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+                for _ in range(3)
+            ]
             self.assertEqual([run.wait() for run in runs], [0, 0, 0])
             (entry,) = (self.folder / "sheaf").iterdir()
             self.assertGreater(entry.stat().st_size, 1000)
@@ -113,7 +118,9 @@ class Program(Case):
         words = "verify --device cpu --function fabs --samples 9"
         self.assertEqual(self.sheaf(words).stderr, "")
         screen, terminal = pty.openpty()
-        subprocess.run([SHEAF, *words.split()], stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+        subprocess.run(
+            [SHEAF, *words.split()], stdout=subprocess.DEVNULL, stderr=terminal, check=True
+        )
         self.assertRegex(os.read(screen, 4096).decode(), r"\[ +\] +0% 0:00 fabs")
 
 

@@ -202,7 +202,7 @@ void float_sweep::check(const launcher& launch, bits first_rank, std::size_t cou
   }
 
   for (std::size_t w = 0; w < runs_.size(); ++w) {
-    std::ranges::stable_sort(candidates_[w], std::greater{}, &candidate::error);
+    std::ranges::sort(candidates_[w], std::greater{}, &candidate::error);
     for (const candidate& next : candidates_[w]) {
       if (next.error <= into[w].worst.size.distance) break;
       examine(w, next.index, into[w], patience);

@@ -83,7 +83,8 @@ class stage_runner {
     std::erase_if(peaks, [](const peak& one) {
       return one.size.distance <= 0 || std::isinf(one.size.distance);
     });
-    std::ranges::stable_sort(peaks, std::greater{}, &peak::size);
+    std::ranges::sort(peaks, std::greater{},
+                      [](const peak& one) { return std::pair(one.size, one.input); });
     peaks.resize(std::min(most, peaks.size()));
     return peaks;
   }
