@@ -170,6 +170,14 @@ TEST(Search, ClimbsAPeakThatSamplesOnlyTouch) {
   EXPECT_EQ(run(own, {.device = "cpu", .samples = 20'000}).results.at(0).max_ulp, 50'000);
 }
 
+TEST(Samples, CatchARoundingThatIsDoneTwice) {
+  verify::description own =
+      on_host<float>("rint", [](float x) { return std::rint(std::rint(x * 0x1p17F) / 0x1p17F); });
+  own.domains = {{.min = 1.25, .max = 1.75}};
+  const verify::result found = run(own, {.device = "cpu", .samples = 5000}).results.at(0);
+  EXPECT_GT(std::ranges::count(found.failures, "sample", &verify::failure::stage), 0);
+}
+
 TEST(Seeds, DecideTheResult) {
   const auto worst = [](std::uint64_t seed) {
     return run(verify::builtins{{"tanh"}, {"double"}},

@@ -98,19 +98,28 @@ point sampler::near(point origin) {
   return origin;
 }
 
+/// Near a value with few bits, where rounding twice shows.
+bits sampler::near_tie(const argument& of, bits origin) {
+  const bits dropped = (bits{1} << below(bit_count(of.set->type) * 3 / 4)) - 1;
+  return near(of, origin & ~dropped);
+}
+
 /// Moves the last argument next to the first, or to the product of two, with either sign.
 void sampler::relate(point& input) {
   const auto value = [&](int k) { return value_of(arguments_[k].set->type, input[k]); };
   const argument& last = arguments_.back();
   wide target = arguments_.size() == 3 ? value(0) * value(1) : value(0);
-  // An integer after a float is an exponent: this one takes the result to an end of its range.
-  if (const scalar_traits& first = about(arguments_[0].set->type);
-      first.precision > 0 && !is_real(last.set->type)) {
-    target = std::logb(below(2) == 0 ? first.least_normal : first.greatest) - std::logb(value(0));
-  } else if (below(2) == 0) {
-    target = -target;
-  }
-  input[arguments_.size() - 1] = near(last, bits_of(last.set->type, target));
+  if (below(2) == 0) target = -target;
+  bits& moved = input[arguments_.size() - 1];
+  moved = near(last, bits_of(last.set->type, target));
+
+  // An integer after a float is an exponent: this one makes the result subnormal, or overflow.
+  const scalar_traits& first = about(arguments_[0].set->type);
+  if (first.precision == 0 || is_real(last.set->type)) return;
+  const wide end = below(8) == 0 ? std::logb(first.greatest) + 1 : std::logb(first.least_normal);
+  const bits exponent =
+      bits_of(last.set->type, end - below(first.precision + 2) - std::logb(value(0)));
+  if (last.set->contains(exponent)) moved = exponent;
 }
 
 point sampler::sample() {
@@ -129,6 +138,7 @@ point sampler::sample() {
       input[k] = among(of, kind == 1 || (kind > 1 && below(2) == 0) ? of.moderate : of.binades);
     }
   }
+  if (kind == 2 && below(2) == 0) input[0] = near_tie(arguments_[0], input[0]);
   if (kind == 2 && arguments_.size() > 1) relate(input);
   return input;
 }

@@ -16,8 +16,8 @@ class sampler {
   std::uint64_t special_count() const;
   point special(std::uint64_t index) const;
 
-  /// By turns: each sign and exponent in turn, moderate values, arguments that nearly cancel, and
-  /// the surroundings of special values. Mantissas are random in every bit.
+  /// By turns: each sign and exponent in turn, moderate values, arguments that nearly tie or
+  /// cancel, and the surroundings of special values. Mantissas are random in every bit.
   point sample();
   /// Some random distance away, on any scale up to a few exponents.
   point near(point origin);
@@ -35,6 +35,7 @@ class sampler {
   bits within(const argument& of, rank_span ranks);
   bits among(const argument& of, const std::vector<rank_span>& spans);
   bits near(const argument& of, bits origin);
+  bits near_tie(const argument& of, bits origin);
   void relate(point& input);
 
   std::vector<argument> arguments_;

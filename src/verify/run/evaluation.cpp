@@ -56,8 +56,9 @@ bool evaluation::holds(std::byte poison) const {
   bool found = false;
   for (std::size_t k = 0; k < function_->results.size(); ++k) {
     const scalar type = function_->results[k];
+    const std::span<const std::byte> written = column(k);
     with_word(type, [&]<class Word>(Word) {
-      vectorised([&, values = column(k), n = last_.count] {
+      vectorised([&, values = written, n = last_.count] {
         const auto pattern = static_cast<Word>(repeated(poison, type));
         Word seen = 0;
         for (std::size_t i = 0; i < n; ++i) seen |= word_at<Word>(values, i) == pattern ? 1 : 0;
