@@ -10,7 +10,7 @@ namespace {
 
 constexpr const char* verify_footer = R"(Examples:
   sheaf verify --device opencl --html report.html
-  sheaf verify --device opencl --function exp --type float --width 1 --exhaustive
+  sheaf verify --device opencl --function exp --type float --exhaustive
   sheaf verify --device opencl --source mine.cl --entry fast_exp --reference exp --ulp 4 --domain=-87:88
 
 The exit status is 0 if all that ran passed, 1 if something failed, and 2 if nothing could run.)";
@@ -32,7 +32,7 @@ void add_choice(CLI::App& app, verify_request& asked) {
   add_list(app, "--type", asked.types, "NAME", "float, double, char, uchar ... ulong. Default: all")
       ->delimiter(',');
   add_list(app, "--width", asked.how.widths, "N",
-           "1, 2, 3, 4, 8 or 16. Default: all that there are")
+           "1, 2, 3, 4, 8 or 16. Default: all, or 1 if exhaustive")
       ->delimiter(',');
   app.add_flag("--list", asked.list, "List the built-ins and their types");
 }

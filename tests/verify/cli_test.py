@@ -39,7 +39,7 @@ class Program(Case):
         self.assertRegex(self.sheaf("verify --list").stdout, r"\nexp +float double\n")
 
     def test_finds_the_worst_exp_of_a_range(self):
-        (row,) = self.results("--function exp --type float --width 1 --exhaustive --domain=-6:-5.5")
+        (row,) = self.results("--function exp --type float --exhaustive --domain=-6:-5.5")
         self.assertEqual(
             (row["status"], row["exhaustive"], row["inputs"]), ("pass", True, 2**20 + 1)
         )

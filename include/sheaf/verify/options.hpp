@@ -24,7 +24,8 @@ struct domain {
 struct options {
   /// "cpu", "opencl", "cuda", "opencl:N" or "cuda:N".
   std::string device = "opencl";
-  /// Of 1, 2, 3, 4, 8 and 16. The default is all for OpenCL's built-ins, and else 1.
+  /// Of 1, 2, 3, 4, 8 and 16. The default is all for OpenCL's built-ins unless `exhaustive`, and
+  /// else 1.
   std::vector<int> widths{};
   /// Random inputs for each function and type, up to 2^32. The search adds an eighth as many.
   std::int64_t samples = 1 << 18;

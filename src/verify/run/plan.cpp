@@ -220,7 +220,7 @@ std::vector<subject> plan(const builtins& chosen, const options& how, const targ
     }
     function.skip = absence_of(*row, function, on);
     function.command = {"--function", row->name};
-    add(all, std::move(function), how, on, true);
+    add(all, std::move(function), how, on, !how.exhaustive);
   }
   return all;
 }
