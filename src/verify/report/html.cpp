@@ -65,9 +65,9 @@ std::string to_html(const report& run) {
       failures += fmt::format("<section><h3>{}, widths {}</h3><pre>{}</pre>{}</section>\n", title,
                               cells[2], escaped(failure_text(row)), plot);
     } else if (!plot.empty()) {
-      plots +=
-          fmt::format("<figure><figcaption><b>{}</b>: {} ulp, limit {}</figcaption>{}</figure>\n",
-                      title, cells[4], cells[5], plot);
+      plots += fmt::format(
+          "<figure><figcaption><b>{}</b> at {}: {} ulp, limit {}</figcaption>{}</figure>\n", title,
+          cells[2], cells[4], cells[5], plot);
     }
     table += fmt::format(R"(<tr class="{}">)", cells[3]);
     for (const std::string& cell : cells) table += fmt::format("<td>{}</td>", escaped(cell));
