@@ -61,8 +61,10 @@ class Program(Case):
 
     def test_goes_on_after_a_failure(self):
         flush = "--build-option=-cl-denorms-are-zero"
-        rows = self.results("--function multiply,fabs --type float --width 1", flush, status=1)
-        self.assertEqual([row["status"] for row in rows], ["fail", "pass"])
+        words = "--function multiply,fabs --type float --width 1"
+        for kernels in ("compiled", "cached"):
+            rows = self.results(words, flush, status=1, SHEAF_CACHE_DIR=str(self.folder))
+            self.assertEqual([row["status"] for row in rows], ["fail", "pass"], kernels)
 
     def test_goes_on_after_a_hang_and_a_crash(self):
         (self.folder / "f.cl").write_text("""

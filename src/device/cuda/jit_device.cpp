@@ -175,9 +175,10 @@ class cuda_device final : public device {
                                  std::string* binary) override {
     const std::string code = nvrtc::compile(text, options, traits().version);
     if (binary != nullptr) *binary = code;
-    return load(code);
+    return load(code, options);
   }
-  std::unique_ptr<program> load(const std::string& binary) override {
+  std::unique_ptr<program> load(const std::string& binary,
+                                const std::vector<std::string>& /*options*/) override {
     return std::make_unique<cuda_program>(on_, binary);
   }
   std::string compiler() const override { return compiler_; }

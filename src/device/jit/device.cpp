@@ -52,7 +52,7 @@ std::unique_ptr<program> device::compile(const source& code) {
                                       traits_.version, compiler(), options.size(), options, text);
   if (const std::optional<std::string> kept = cache.find(key)) {
     try {
-      std::unique_ptr<program> loaded = load(*kept);
+      std::unique_ptr<program> loaded = load(*kept, code.options);
       loaded->from_cache = true;
       return loaded;
     } catch (const device_error&) {  // NOLINT(bugprone-empty-catch): a new binary replaces it.

@@ -112,8 +112,10 @@ class device {
   virtual std::unique_ptr<program> build(const std::string& text,
                                          const std::vector<std::string>& options,
                                          std::string* binary) = 0;
-  /// Throws device_error if the driver refuses it.
-  virtual std::unique_ptr<program> load(const std::string& binary) = 0;
+  /// Throws device_error if the driver refuses it. A binary needn't hold its options: PoCL's forget
+  /// to flush subnormals.
+  virtual std::unique_ptr<program> load(const std::string& binary,
+                                        const std::vector<std::string>& options) = 0;
   /// Whatever else decides the binary, beside the traits.
   virtual std::string compiler() const { return {}; }
 

@@ -235,14 +235,15 @@ class opencl_device final : public device {
     return built;
   }
 
-  std::unique_ptr<program> load(const std::string& binary) override {
+  std::unique_ptr<program> load(const std::string& binary,
+                                const std::vector<std::string>& options) override {
     const char* start = binary.data();
     const std::size_t length = binary.size();
     return std::make_unique<opencl_program>(
         to_,
         make("loading a binary", to_.api.release_program, to_.api.program_from_binary,
              to_.context.get(), 1U, &to_.id, &length, &start, nullptr),
-        "");
+        fmt::format("{}", fmt::join(options, " ")));
   }
 
   connection to_;
