@@ -66,7 +66,9 @@ bench:
 	 else echo "DPC++ is absent: put icpx on the PATH to time nd_range beside it."; fi
 
 bench-query: wheel
-	@$(VENV)/python bench/query/main.py $(BENCH_ARGS)
+	@cmake --build build/python --target query_from_cpp
+	@$(VENV)/python bench/query/main.py build/python/python/libquery_from_cpp.so $(BENCH_ARGS)
+	@$(VENV)/python bench/query/memory.py $(BENCH_ARGS)
 
 gpu-bundle:
 	@tools/install-packages.sh $(TEST_PACKAGES) $(BENCH_PACKAGES)

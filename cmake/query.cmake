@@ -49,10 +49,7 @@ target_link_libraries(sheaf_query PUBLIC sheaf_relaxed PRIVATE Boost::headers ${
 target_include_directories(sheaf_query SYSTEM PRIVATE ${SHEAF_XXHASH_DIR})
 target_compile_definitions(sheaf_query PRIVATE SHEAF_VERSION="${PROJECT_VERSION}")
 target_compile_options(sheaf_query PRIVATE ${own_flags} -fno-math-errno -fno-trapping-math)
-set_target_properties(sheaf_query PROPERTIES
-  POSITION_INDEPENDENT_CODE ON
-  VERSION ${PROJECT_VERSION}
-  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set_target_properties(sheaf_query PROPERTIES ${library_properties})
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT SHEAF_INSTALL)
   set_target_properties(sheaf_query PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

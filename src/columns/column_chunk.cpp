@@ -10,8 +10,8 @@ namespace sheaf::detail {
 namespace {
 
 template <class To, class From>
-void convert(const vec& from, int count, std::uint8_t* bytes) {
-  from.compute([count, x = from.values<From>(), to = reinterpret_cast<To*>(bytes)] {
+void convert(const vec& from, int count, void* room) {
+  from.compute([count, x = from.values<From>(), to = static_cast<To*>(room)] {
     SHEAF_INDEPENDENT
     for (int j = 0; j < count; ++j) {
       // Which NaN an operation gives depends on the processor.

@@ -144,7 +144,8 @@ void column_view::load_numbers(Row row, int count, vec& out) const {
       return;
     }
   }
-  out.compute([=, &out, to = out.write<held>(), any_stride = stride_] {
+  held* const to = out.write<held>();
+  out.compute([&, from, to, row, count, any_stride = stride_] {
     with_stride<T>(any_stride, [&](auto stride) {
       const auto value = [=](int j) { return read<T>(from, row(j) * stride); };
       if constexpr (std::integral<T>) {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Runs Sheaf's GPU tests, compute-sanitizer and the benchmarks and `sheaf verify`, and ends with a
-# table. The steps' time limits add up to less than 10 minutes. Usage: run [folder for the logs]
+# Runs Sheaf's GPU tests, compute-sanitizer, the benchmarks and `sheaf verify`, and ends with a
+# table. The steps' time limits add up to less than 8 minutes. Usage: run [folder for the logs]
 set -uo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 logs=${1:-$here/logs}
@@ -36,15 +36,15 @@ sanitize() {
     "$here/bin/gpu" --gtest_filter="$3-*ManyPasses*:*Stalling*:*ThousandsOfTiles*:*DontFit*"
 }
 
-step tests 90 "$here/bin/gpu"
-step kernels 30 "$here/bin/verify" --gtest_filter='*/cuda:*OnCuda:Nvrtc.*'
-step verify 90 "$here/bin/sheaf" verify --device cuda --json "$logs/verify.json" \
+step tests 70 "$here/bin/gpu"
+step kernels 20 "$here/bin/verify" --gtest_filter='*/cuda:*OnCuda:Nvrtc.*'
+step verify 80 "$here/bin/sheaf" verify --device cuda --json "$logs/verify.json" \
   --html "$logs/verify.html"
-step solver 40 "$here/bin/poisson"
-step benchmarks 70 "$here/bin/gpu_bench"
-sanitize memcheck 90 '*OnCuda*:OwnKernels*'
-sanitize racecheck 110 'Groups*:Teams*:Warps*:GroupReduce*:Order*.OfFloats:ScanOrder*.OfFloats'
-sanitize synccheck 60 '*OnCuda*'
+step solver 25 "$here/bin/poisson"
+step benchmarks 65 "$here/bin/gpu_bench"
+sanitize memcheck 70 '*OnCuda*:OwnKernels*'
+sanitize racecheck 85 'Groups*:Teams*:Warps*:GroupReduce*:Order*.OfFloats:ScanOrder*.OfFloats'
+sanitize synccheck 45 '*OnCuda*'
 
 echo
 grep -h '^|' "$logs/benchmarks.log"

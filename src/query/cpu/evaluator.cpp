@@ -64,7 +64,7 @@ void fill_constant(const step& one, vec& out, int count) {
 
 void compute_real(op does, const operands& in, vec& out) {
   const double* const x = in.a->values<double>();
-  const double* const y = in.b != nullptr ? in.b->values<double>() : nullptr;
+  const double* const y = in.b != nullptr ? in.b->values<double>() : x;
   const int n = in.count;
   switch (does) {
     case op::add: {

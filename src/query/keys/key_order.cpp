@@ -18,8 +18,8 @@ std::uint64_t head_of(std::string_view bytes, std::size_t depth) {
 
 /// Calls `visit(tied)` for each run of several groups with one head.
 template <class Visit>
-void for_each_tie(std::span<sorted_group> groups,
-                  const Visit& visit) {  // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion): `visit` may sort them by their next word.
+void for_each_tie(std::span<sorted_group> groups, const Visit& visit) {
   for (auto first = groups.begin(); first != groups.end();) {
     const auto differs = [head = first->head](const auto& one) { return one.head != head; };
     const std::span tied(first, std::find_if(first, groups.end(), differs));

@@ -150,7 +150,7 @@ void exact_sums::get_rounded(group_ids ids, const std::int64_t* divisors, int sc
         } else if (whole) {
           for (int j = 0; j < count; ++j) {
             to[j] = static_cast<double>(low[j]) / static_cast<double>(divisors[j]);
-            done[j] = static_cast<std::uint8_t>(is_exact(low[j]) & is_exact(divisors[j]));
+            done[j] = int{is_exact(low[j])} & int{is_exact(divisors[j])};
           }
         } else {
           std::fill_n(done.begin(), count, 0);
