@@ -70,7 +70,7 @@ void add_own_function(CLI::App& app, verify_request& asked) {
       ->type_name("N")
       ->needs(source);
   app.add_flag("--strict-edges", asked.strict_edges,
-               "Allow no error in fixed results, such as exp(0)")
+               "Even with --ulp, allow no error in fixed results, such as exp(0)")
       ->needs(source);
   add_list(app, "--header", asked.headers, "FILE", "Goes before the source")->needs(source);
 }

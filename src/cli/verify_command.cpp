@@ -70,9 +70,28 @@ void check_writable(const std::string& path) {
   if (!existed) std::filesystem::remove(path);
 }
 
+/// A report must overwrite neither the other one nor a source.
+void check_distinct(const verify_request& asked) {
+  namespace fs = std::filesystem;
+  std::vector<std::string> taken = asked.headers;
+  taken.push_back(asked.source);
+  for (const std::string& report : {asked.json, asked.html}) {
+    for (const std::string& other : taken) {
+      if (report.empty() || other.empty()) continue;
+      std::error_code absent;
+      if (fs::equivalent(report, other, absent) ||
+          fs::weakly_canonical(fs::absolute(report)) == fs::weakly_canonical(fs::absolute(other))) {
+        reject("a report can't go to {}, which this run also uses for something else", report);
+      }
+    }
+    taken.push_back(report);
+  }
+}
+
 void write_report(const std::string& path, const std::string& text) {
   if (path == "-") {
     fmt::print("{}", text);
+    if (std::fflush(stdout) != 0) reject("can't write the report: {}", last_error());
     return;
   }
   std::ofstream file(path, std::ios::binary);
@@ -102,6 +121,7 @@ int verify_command(const verify_request& asked) {
     }
     return succeeded;
   }
+  check_distinct(asked);
   check_writable(asked.json);
   check_writable(asked.html);
   const verify::report found = run(asked);

@@ -59,6 +59,50 @@ class Program(Case):
         self.assertRegex(again.stdout.decode(), r"actual +0x1.cp\+2")
         self.assertIn("<svg", (self.folder / "out.html").read_text())
 
+    def test_replays_a_failure_that_needs_its_place(self):
+        (self.folder / "f.cl").write_text(
+            "float f(float x) { return get_global_id(0) == 1000 ? 7 : fabs(x); }"
+        )
+        for domain in (":", "-3:0.1"):
+            (row,) = self.results(
+                f"--source f.cl --entry f --reference fabs --domain={domain}", status=1
+            )
+            failure = row["failures"][0]
+            again = subprocess.run(
+                failure["replay"], shell=True, cwd=self.folder, capture_output=True
+            )
+            self.assertEqual(again.returncode, 1, again.stderr)
+            self.assertIn(f"input     {failure['input'][0]}", again.stdout.decode())
+
+    def test_counts_an_input_of_a_sweep_once(self):
+        (self.folder / "f.cl").write_text("float f(float x) { return x == 1 ? 7 : x; }")
+        words = "--source f.cl --entry f --reference fabs --exhaustive --domain=1:1.001"
+        self.assertEqual(self.results(words, status=1)[0]["failed"], 1)
+
+    def test_holds_own_functions_to_fixed_results_unless_they_have_a_limit(self):
+        (self.folder / "f.cl").write_text(
+            "float f(float x) { return x == 0 ? 1.0000001f : exp(x); }"
+        )
+        self.results("--source f.cl --entry f --reference exp", status=1)
+        self.results("--source f.cl --entry f --reference exp --ulp 3")
+
+    def test_sees_a_change_in_a_file_that_the_compiler_reads(self):
+        words = "--source f.cl --entry f --reference fabs"
+        for directive in ("#include", "#import", "#inc\\\nlude"):
+            (self.folder / "f.cl").write_text(
+                f'{directive} "g.h"\nfloat f(float x) {{ return G; }}'
+            )
+            for body, status in (("fabs(x)", 0), ("x", 1)):
+                (self.folder / "g.h").write_text(f"#define G {body}\n")
+                self.results(words, f"--build-option=-I{self.folder}", status=status)
+
+    def test_exits_2_if_its_report_is_lost(self):
+        command = [SHEAF, "verify", "--device=cpu", "--function=fabs", "--samples=9", "--json=-"]
+        with Path("/dev/full").open("w") as full:
+            self.assertEqual(
+                subprocess.run(command, stdout=full, stderr=subprocess.PIPE).returncode, 2
+            )
+
     def test_goes_on_after_a_failure(self):
         flush = "--build-option=-cl-denorms-are-zero"
         words = "--function multiply,fabs --type float --width 1"
@@ -73,7 +117,7 @@ class Program(Case):
             SHEAF_OVERLOAD float4 f(float4 x) { return x; }""")
         words = "--source f.cl --entry f --reference fabs --domain=1:4 --width 1,2,4 --timeout 0.5"
         hang, crash, right = self.results(words, status=1)
-        self.assertEqual(hang["failures"][0]["cause"], "the kernel never ends")
+        self.assertEqual(hang["failures"][0]["cause"], "the kernel doesn't end within the timeout")
         self.assertEqual(hang["failures"][0]["input"], ["0x1.8p+1"])
         self.assertEqual(crash["failures"][0]["cause"], "the kernel crashes")
         self.assertTrue(crash["failures"][0]["replay"].endswith("--input=0x1.8p+1"))
@@ -91,6 +135,8 @@ class Program(Case):
             "--source . --entry f --reference exp": "can't read",
             "--source bad.cl": "requires",
             "--json no/folder.json": "can't write",
+            "--json same --html ./same": "also uses",
+            "--source bad.cl --entry f --reference exp --json bad.cl": "also uses",
             "--device cpu --function rootn": "nothing ran: the C library has no such function",
             "--samples many": "--samples",
             "--seed -1": "--seed",

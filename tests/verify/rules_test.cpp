@@ -88,7 +88,8 @@ TEST(Edges, GetNoAllowance) {
   EXPECT_EQ((one_call{"lgamma", "1"}.verdict(FLT_TRUE_MIN)), fixed);
   EXPECT_EQ((one_call{"lgamma", "3"}.verdict(100.0F)), "no-limit");
   EXPECT_EQ((one_call{"exp", "-1000"}.verdict(FLT_TRUE_MIN)), "pass");
-  EXPECT_EQ((one_call{.like = "exp", .input = "0", .strict_edges = false}.verdict(stepped(1, -1))),
+  EXPECT_EQ((one_call{.like = "exp", .input = "0", .ulp = 3, .strict_edges = false}.verdict(
+                stepped(1, -1))),
             "pass");
 }
 

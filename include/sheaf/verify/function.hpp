@@ -81,7 +81,8 @@ struct function<R(Args...)> {
   std::optional<double> ulp{};
   /// In place of `ulp`: the absolute error allowed, from the arguments and the expected value.
   std::function<wide(typed::widened<Args>..., wide)> tolerance{};
-  /// Gives no allowance where the specifications fix the result of `like`, as in exp(0).
+  /// Gives no allowance where the specifications fix the result of `like`, as in exp(0), even
+  /// with `ulp` or `tolerance`.
   bool strict_edges = false;
 
   description describe() const {

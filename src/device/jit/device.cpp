@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <charconv>
 #include <optional>
 #include <stdexcept>
@@ -13,6 +15,17 @@
 
 namespace sheaf::detail::jit {
 namespace {
+
+/// A cache's key can't cover a file that the compiler reads by itself.
+bool may_read_files(std::string text) {
+  // A backslash, or its trigraph, may splice a directive's name from several lines.
+  std::erase_if(text, [](char c) {
+    return std::string_view("\\?/ \t\r\n").find(c) != std::string_view::npos;
+  });
+  return std::ranges::any_of(
+      std::array{"include", "import", "imacros", "embed"},
+      [&](const char* word) { return text.find(word) != std::string::npos; });
+}
 
 std::string known_devices() {
   std::string names = "cpu";
@@ -42,10 +55,9 @@ std::optional<int> ordinal_in(std::string_view id, std::string_view family) {
 
 std::unique_ptr<program> device::compile(const source& code) {
   const std::string text = fmt::format("{}#line 1\n{}", dialect(traits_.speaks), code.text);
-  // The key can't cover a file that the compiler reads by itself.
   const std::string options = fmt::format("{}", fmt::join(code.options, "\n"));
-  const bool reads_files = (code.text + options).find("include") != std::string::npos;
-  if (!code.use_cache || reads_files) return build(text, code.options, nullptr);
+  if (!code.use_cache || may_read_files(code.text + options))
+    return build(text, code.options, nullptr);
 
   const kernel_cache cache = kernel_cache::of_user();
   const std::string key = fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", traits_.name, traits_.driver,

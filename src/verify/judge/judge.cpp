@@ -169,7 +169,7 @@ std::string_view cause_of(fault why) {
                                  "a zero has the wrong sign",
                                  "a NaN stands for a number",
                                  "a number stands for a NaN",
-                                 "the kernel never ends",
+                                 "the kernel doesn't end within the timeout",
                                  "the kernel crashes"};
   return causes[static_cast<std::size_t>(why)];
 }

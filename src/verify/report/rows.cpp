@@ -97,7 +97,7 @@ std::string failure_text(const merged_row& row) {
     }
   }
   const result& most = *std::ranges::max_element(row.parts, {}, &result::failed);
-  text += fmt::format("  {} of {} inputs failed at width {}", most.failed, most.inputs, most.width);
+  text += fmt::format("  {} of {} calls failed at width {}", most.failed, most.inputs, most.width);
   if (most.suspected > 0) text += fmt::format(", and {} more are suspect", most.suspected);
   return text + "\n";
 }

@@ -188,7 +188,7 @@ std::vector<subject> from_like(const description& own, standard rules) {
         signature_of(*row, type) != signature{own.results, own.parameters})
       continue;
     subject& function = found.emplace_back(from_row(*row, type, own.name, rules, own.domains));
-    if (!own.strict_edges) function.quirks.fixed = nullptr;
+    if (!own.strict_edges && (own.ulp || own.tolerance)) function.quirks.fixed = nullptr;
   }
   if (found.empty()) reject("the signature of {} is none that {} has", own.name, own.like);
   return found;

@@ -28,14 +28,34 @@ std::string for_shell(const std::string& word) {
 }
 
 /// Vector code may take another path when a neighbour is special, so one input may not be enough.
+/// None are, if the fault depends on where in a launch they lie.
 std::vector<point> inputs_to_replay(const subject& function, const caught& failure, int width,
                                     const launcher& launch) {
-  if (failure.vector.size() == 1) return failure.vector;
-  const packed_inputs packed(function, {&failure.input, 1}, batch_step);
-  evaluation alone(function);
-  alone.run(launch, packed.view(0, batch_step), batch_step, width);
-  return alone.results_at(failure.lane) == failure.actual ? std::vector{failure.input}
-                                                          : failure.vector;
+  for (const std::vector<point>& inputs : {std::vector{failure.input}, failure.vector}) {
+    const packed_inputs packed(function, inputs, batch_step);
+    evaluation again(function);
+    again.run(launch, packed.view(0, batch_step), batch_step, width);
+    if (failure.found.why == fault::unwritten ? again.is_unwritten(failure.lane)
+                                              : again.results_at(failure.lane) == failure.actual) {
+      return inputs;
+    }
+  }
+  return failure.when == stage::given ? function.given : std::vector<point>{};
+}
+
+/// The options that draw all the same inputs again.
+std::vector<std::string> words_to_repeat(const subject& function, const options& how) {
+  std::vector<std::string> words{fmt::format("--seed={}", how.seed),
+                                 fmt::format("--samples={}", how.samples)};
+  if (how.exhaustive) words.emplace_back("--exhaustive");
+  for (const value_set& set : function.parameters) {
+    const auto bound = [&](bits rank) {
+      const wide value = value_of(set.type, at_rank(set.type, rank));
+      return std::isnan(value) ? "" : fmt::format("{:a}", value);
+    };
+    words.push_back(fmt::format("--domain={}:{}", bound(set.ranks.first), bound(set.ranks.last)));
+  }
+  return words;
 }
 
 std::string replay_of(const subject& function, std::span<const point> inputs, int width,
@@ -45,6 +65,7 @@ std::string replay_of(const subject& function, std::span<const point> inputs, in
     return fmt::format("{}", fmt::join(input_texts(function, input), ","));
   });
   if (function.command.empty()) {
+    if (inputs.empty()) return "the same options: it fails only among the other inputs";
     return fmt::format(R"({{.widths = {{{}}}, .inputs = {{"{}"}}}})", width,
                        fmt::join(calls, R"(", ")"));
   }
@@ -56,6 +77,7 @@ std::string replay_of(const subject& function, std::span<const point> inputs, in
   if (!how.use_cache) words.emplace_back("--no-cache");
   for (const std::string& option : how.build_options) words.push_back("--build-option=" + option);
   for (const std::string& text : calls) words.push_back("--input=" + text);
+  if (inputs.empty()) std::ranges::copy(words_to_repeat(function, how), std::back_inserter(words));
   std::ranges::transform(words, words.begin(), for_shell);
   return fmt::format("{}", fmt::join(words, " "));
 }

@@ -131,8 +131,9 @@ void stage_runner::sweep(std::uint64_t count, const std::function<void(double)>&
   });
 
   for (std::size_t w = 0; w < found.size(); ++w) {
-    // A fault in one lane may have shown only before.
-    const std::int64_t failed = std::max(found[w].failed, swept[w].failed);
+    // A fault in one lane may have shown only before, where inputs repeat.
+    const std::int64_t failed =
+        swept[w].failed > 0 ? swept[w].failed : std::ssize(found[w].failures);
     found[w].inputs = found[w].suspected = 0;
     found[w].merge(swept[w]);
     found[w].failed = failed;
