@@ -16,7 +16,8 @@ def with_sheaf(payments: pa.Table) -> Any:
 
 
 def with_duckdb(payments: pa.Table) -> Any:
-    return duckdb.from_arrow(payments).sum("amount", "shop", "shop").order("shop").fetchall()[0][1]
+    totals = "select sum(amount) from payments group by shop order by shop"
+    return duckdb.from_arrow(payments).query("payments", totals).fetchall()[0][0]
 
 
 def main() -> None:
