@@ -16,6 +16,11 @@ using per_row = std::array<T, vector_rows>;
 using row_number = std::uint16_t;
 
 inline constexpr per_row<std::int64_t> zero_rows{};
+inline constexpr auto one_rows = [] {
+  per_row<std::int64_t> ones{};
+  ones.fill(1);
+  return ones;
+}();
 inline constexpr auto all_rows = [] {
   per_row<row_number> rows{};
   std::iota(rows.begin(), rows.end(), 0);

@@ -36,12 +36,7 @@ void fill(vec& out, int count, Row row) {
 /// For a truth that is the same in all rows, with no nulls. Its bounds let later steps skip work
 /// too.
 void settle(vec& out, bool truth) {
-  static constexpr auto rows = [] {
-    std::array<std::array<std::int64_t, vector_rows>, 2> both{};
-    both[1].fill(1);
-    return both;
-  }();
-  out.borrow(rows[truth ? 1 : 0].data());
+  out.borrow((truth ? one_rows : zero_rows).data());
   out.low = out.high = truth ? 1 : 0;
 }
 

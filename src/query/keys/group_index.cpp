@@ -149,8 +149,8 @@ void group_index::find_direct(group_id* map, key_room& room, int count, group_id
   if (any >> 31 == 0) return;
 
   per_row<std::uint8_t> fresh;
-  dispatch<code::vetted>(context_.set, [&fresh, ids, count]() SHEAF_ALWAYS_INLINE {
-    for (int j = 0, rows = count; j < rows; ++j) fresh[j] = ids[j] >> 31;
+  vectorised(context_.set, [&fresh, ids, count] {
+    for (int j = 0; j < count; ++j) fresh[j] = ids[j] >> 31;
   });
   std::uint64_t* const stored = stored_.data();
   auto groups = static_cast<group_id>(size_);

@@ -1,15 +1,6 @@
 #include "group_table.hpp"
 
 namespace sheaf::detail {
-namespace {
-
-constexpr auto one_each = [] {
-  per_row<std::int64_t> ones{};
-  ones.fill(1);
-  return ones;
-}();
-
-}  // namespace
 
 table_room::table_room(const group_table& like)
     : keys(like.groups_.keys(), like.set_), inputs(like.lanes_.lanes(), like.set_) {}
@@ -42,7 +33,7 @@ void group_table::add(std::span<const vec* const> values, int count, table_room&
   lanes_.cover(size());
 
   const located_rows rows{ids.data(), count, size()};
-  room.inputs.borrow(rows_lane, one_each.data());
+  room.inputs.borrow(rows_lane, one_rows.data());
   for (std::size_t k = 0; k < cells_.size(); ++k) {
     const cell_plan& cell = plan_.cells[k];
     cells_[k]->add(rows, *values[cell.a], cell.b != no_step ? values[cell.b] : nullptr,

@@ -152,7 +152,7 @@ constexpr std::size_t few_groups = 4;
 bool has_long_runs(const located_rows& rows, isa set) {
   if (rows.groups == 1) return true;
   int changes = 0;
-  dispatch<code::vetted>(set, [&changes, rows]() SHEAF_ALWAYS_INLINE {
+  vectorised(set, [&changes, rows] {
     int counted = 0;
     for (int j = 1; j < rows.count; ++j) counted += rows.ids[j] != rows.ids[j - 1] ? 1 : 0;
     changes = counted;

@@ -31,8 +31,9 @@ class chunk_maker {
     writers_.reserve(result.types.size());
     for (const data_type& type : result.types) writers_.emplace_back(type, *memory);
     if (state.tables.size() == 1) return;
-    gathered_.reserve(plan_.keys.size() + plan_.aggregates.size());
-    while (gathered_.size() < gathered_.capacity()) gathered_.emplace_back(set);
+    const std::size_t columns = plan_.keys.size() + plan_.aggregates.size();
+    gathered_.reserve(columns);
+    while (gathered_.size() < columns) gathered_.emplace_back(set);
   }
 
   void make(const chunk_plan& from, const sorted_group* order, table_data::chunk& chunk) {
