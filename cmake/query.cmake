@@ -42,6 +42,7 @@ add_library(sheaf_query
   src/query/state/planes.cpp
   src/query/state/result.cpp
   src/query/state/rounding.cpp
+  src/query/state/split.cpp
   src/query/state/sum_values.cpp
   src/query/state/transport.cpp
   src/query/wire.cpp)

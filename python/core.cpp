@@ -182,6 +182,7 @@ void bind_results(nb::module_& core) {
            })
       .def("export", &export_table);
   nb::class_<sheaf::partial_result>(core, "Partial")
+      .def("groups", &sheaf::partial_result::groups)
       .def("to_bytes",
            [](const sheaf::partial_result& self) {
              const std::string bytes = (nb::gil_scoped_release(), self.to_bytes());
@@ -226,6 +227,9 @@ void bind_calls(nb::module_& core) {
   });
   core.def("finish", [](const sheaf::partial_result& part, const settings& with) {
     return with([&](const sheaf::cpu& on, options given) { return part.finish(on, given); });
+  });
+  core.def("split", [](const sheaf::partial_result& part, int pieces, const settings& with) {
+    return with([&](const sheaf::cpu& on, options) { return part.split(pieces, on); });
   });
   core.def("explain",
            [](input& rows, const sheaf::query& asked) { return explain(rows.take(), asked); });

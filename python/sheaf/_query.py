@@ -82,6 +82,14 @@ class Partial:
     def __reduce__(self) -> tuple[object, ...]:
         return Partial, (self._state.to_bytes(),)
 
+    @property
+    def groups(self) -> int:
+        return self._state.groups()
+
+    def split(self, pieces: int, threads: int | None = None) -> list[Partial]:
+        """Deals the groups out by a hash of their keys, which is the same on every machine."""
+        return [Partial(one) for one in _core.split(self._state, pieces, settings(threads=threads))]
+
     def finish(self, **options: Unpack[Options]) -> Result:
         return Result(_core.finish(self._state, settings(**options)))
 

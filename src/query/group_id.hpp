@@ -44,6 +44,13 @@ void for_each_vector(std::size_t groups, const Visit& visit) {
   }
 }
 
+/// The same for a list of groups.
+template <class Visit>
+void for_each_vector_of(std::span<const group_id> all, const Visit& visit) {
+  for (std::size_t first = 0; first < all.size(); first += vector_rows)
+    visit(all.subspan(first, std::min<std::size_t>(vector_rows, all.size() - first)));
+}
+
 inline int count_of(group_ids ids) { return static_cast<int>(ids.size()); }
 
 /// Calls `work(j)` for each j, and asks for the memory at `place(j)`, and `Reach` bytes on, a

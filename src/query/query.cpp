@@ -61,6 +61,18 @@ table partial_result::finish(const cpu& on, const run_options& options) const {
   return make_result(on, *state_, options, account);
 }
 
+std::int64_t partial_result::groups() const { return state_->groups(); }
+
+std::string partial_result::identity() const { return identity_of(*state_->planned); }
+
+std::vector<partial_result> partial_result::split(int pieces, const cpu& on) const {
+  constexpr int most_pieces = 1 << 20;
+  if (pieces < 1 || pieces > most_pieces)
+    detail::reject("split makes 1 to {} pieces, not {}", most_pieces, pieces);
+  const auto states = split_state(on, *state_, pieces);
+  return {states.begin(), states.end()};
+}
+
 std::string partial_result::to_bytes() const { return detail::to_bytes(*state_); }
 
 partial_result partial_result::from_bytes(std::string_view bytes) {

@@ -206,3 +206,19 @@ def test_arrays_of_any_type_and_stride(dtype):
 def test_sums_of_lists_and_arrow_arrays():
     assert sheaf.sum([0.1] * 10) == 1
     assert sheaf.sum(pa.chunked_array([[1e100, None], [1.0, -1e100]])) == 1
+
+
+@pytest.mark.parametrize("by", ["k", ["name", "k"], None])
+def test_pieces_of_split_results_share_no_group(by):
+    keys = np.arange(9000) % 3001
+    names = [f"{key % 7:>{key % 30}}" for key in keys]
+    table, aggregates = pa.table({"k": keys, "name": names, "x": keys / 7}), {"sum": x.sum()}
+    halves = [sheaf.partial(half, aggregates, by) for half in (table[:2000], table[2000:])]
+    pieces = [sheaf.merge(pair) for pair in zip(*(half.split(5) for half in halves), strict=True)]
+    whole = sheaf.aggregate(table, aggregates, by)
+    assert sheaf.merge(pieces).finish().to_pydict() == whole.to_pydict()
+    if by:
+        assert sum(piece.groups for piece in pieces) == 3001
+        assert min(piece.groups for piece in pieces) > 500
+    with pytest.raises(ValueError, match="pieces, not 0"):
+        halves[0].split(0)

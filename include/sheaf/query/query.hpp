@@ -63,6 +63,13 @@ class partial_result {
 
   table finish(const cpu& on = {}, const run_options& options = {}) const;
 
+  std::int64_t groups() const;
+  /// Equal for two partial results exactly if they can be merged.
+  std::string identity() const;
+  /// Deals the groups out by a hash of their keys, which is the same on every machine. The one
+  /// group of a query without keys goes to the first piece.
+  std::vector<partial_result> split(int pieces, const cpu& on = {}) const;
+
   /// For transport to the same version of Sheaf, not for storage.
   std::string to_bytes() const;
   /// Throws std::invalid_argument for bytes that are corrupt or of another version.

@@ -175,6 +175,13 @@ void group_index::find_hashed(hash_slots& slots, const key_words& words,
   size_ = slots.size();
 }
 
+void group_index::hash_values(std::span<const vec* const> values, int count, std::uint64_t salt,
+                              key_room& room, std::uint32_t* hashes) const {
+  for (std::size_t k = 0; k < keys(); ++k)
+    room.words.encode(k, types_[k].held(), *values[k], count, nullptr);
+  room.words.hash(count, salt, hashes);
+}
+
 void group_index::words_of(group_ids ids, key_room& room) const {
   if (keys() == 0) return;
   const std::size_t width = layout_.width();

@@ -43,6 +43,10 @@ class group_index {
   /// Finds or adds the group of each row. New ones may be numbered in any order.
   void locate(std::span<const vec* const> values, int count, group_id* ids, key_room& room);
 
+  /// Hashes keys by their values alone, so that all indexes and machines agree.
+  void hash_values(std::span<const vec* const> values, int count, std::uint64_t salt,
+                   key_room& room, std::uint32_t* hashes) const;
+
   /// Fills `room.words`.
   void words_of(group_ids ids, key_room& room) const;
   /// Fills `room.values` too.

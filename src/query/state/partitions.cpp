@@ -67,11 +67,8 @@ void partitions::assign(std::span<const vec* const> keys, int count, key_room& r
     keep_low_bits(keys[0]->narrow());
     return;
   }
-  const std::vector<data_type>& types = (*this)[0].groups().types();
-  for (std::size_t k = 0; k < keys.size(); ++k)
-    room.words.encode(k, types[k].held(), *keys[k], count, nullptr);
   per_row<std::uint32_t> hashes;
-  room.words.hash(count, partition_salt, hashes.data());
+  (*this)[0].groups().hash_values(keys, count, partition_salt, room, hashes.data());
   keep_low_bits(hashes.data());
 }
 
@@ -101,14 +98,12 @@ void partitions::absorb(std::span<const group_table* const> others) {
   for_each_unit(on_, size(), [&](std::size_t part) {
     table_room room((*this)[part]);
     for (std::size_t k = 0; k < others.size(); ++k) {
-      const std::size_t end = listings[k].ends[part];
-      for (std::size_t first = part > 0 ? listings[k].ends[part - 1] : 0; first < end;
-           first += vector_rows) {
-        const group_ids from(&listings[k].ids[first],
-                             std::min<std::size_t>(vector_rows, end - first));
+      const auto& [ids, ends] = listings[k];
+      const std::span listed(ids.data() + (part > 0 ? ends[part - 1] : 0), ids.data() + ends[part]);
+      for_each_vector_of(listed, [&](group_ids from) {
         pause_();
         (*this)[part].absorb(*others[k], from, room);
-      }
+      });
     }
   });
 }

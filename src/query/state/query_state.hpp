@@ -15,6 +15,12 @@ struct query_state {
                                          table_context{account, set, strategy, map_places});
   }
 
+  std::int64_t groups() const {
+    std::int64_t count = 0;
+    for (const auto& one : tables) count += std::ssize(*one);
+    return count;
+  }
+
   std::shared_ptr<const plan> planned;
   budget account;
   grouping strategy;
@@ -28,6 +34,9 @@ struct query_state {
 /// tables that won't be read again.
 table make_result(const cpu& on, const query_state& state, const run_options& options,
                   budget& account, const std::function<void(std::size_t)>& done_with = {});
+
+std::vector<std::shared_ptr<query_state>> split_state(const cpu& on, const query_state& state,
+                                                      std::size_t pieces);
 
 std::string to_bytes(const query_state& state);
 std::shared_ptr<query_state> state_from_bytes(std::string_view bytes);
