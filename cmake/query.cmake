@@ -1,11 +1,23 @@
 # Grouped aggregates. A parent project compiles them only if it links them.
-find_path(SHEAF_XXHASH_DIR xxhash.h REQUIRED DOC "The folder of xxHash's header")
+include(cmake/jit.cmake)
+
+# The text that generated kernels start from.
+foreach(file IN ITEMS
+    arith/limbs.h arith/scalars.h query/gpu/kernels/launch.h query/gpu/kernels/operators.cl
+    query/gpu/kernels/tables.cl query/gpu/kernels/scan.cl query/gpu/kernels/merge.cl
+    query/gpu/kernels/fetch.cl)
+  cmake_path(GET file STEM stem)
+  file(READ src/${file} ${stem}_text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/${file})
+endforeach()
+configure_file(src/query/gpu/kernel_texts.hpp.in generated/kernel_texts.hpp @ONLY)
 
 add_library(sheaf_query
   src/columns/column_chunk.cpp
   src/columns/column_view.cpp
   src/columns/data_type.cpp
   src/columns/export.cpp
+  src/columns/foreign.cpp
   src/columns/load.cpp
   src/columns/pages.cpp
   src/columns/reject.cpp
@@ -20,6 +32,20 @@ add_library(sheaf_query
   src/query/cpu/scan.cpp
   src/query/cpu/whole_ops.cpp
   src/query/expr.cpp
+  src/query/gpu/chunks.cpp
+  src/query/gpu/device_plan.cpp
+  src/query/gpu/device_table.cpp
+  src/query/gpu/merge.cpp
+  src/query/gpu/scan.cpp
+  src/query/gpu/scan_text.cpp
+  src/query/gpu/session.cpp
+  src/query/gpu/spills.cpp
+  src/query/gpu/stager.cpp
+  src/query/gpu/step_text.cpp
+  src/query/gpu/survey.cpp
+  src/query/gpu/table_layout.cpp
+  src/query/gpu/table_reader.cpp
+  src/query/gpu/text_numbers.cpp
   src/query/keys/group_index.cpp
   src/query/keys/hash_slots.cpp
   src/query/keys/key_layout.cpp
@@ -46,11 +72,12 @@ add_library(sheaf_query
   src/query/state/sum_values.cpp
   src/query/state/transport.cpp
   src/query/wire.cpp)
-target_link_libraries(sheaf_query PUBLIC sheaf_relaxed PRIVATE Boost::headers ${fmt_target})
-target_include_directories(sheaf_query SYSTEM PRIVATE ${SHEAF_XXHASH_DIR})
+target_link_libraries(sheaf_query PUBLIC sheaf_relaxed PRIVATE sheaf_jit Boost::headers ${fmt_target})
+target_include_directories(sheaf_query SYSTEM PRIVATE ${SHEAF_XXHASH_DIR}
+  ${PROJECT_BINARY_DIR}/generated)
 target_compile_definitions(sheaf_query PRIVATE SHEAF_VERSION="${PROJECT_VERSION}")
 target_compile_options(sheaf_query PRIVATE ${own_flags} -fno-math-errno -fno-trapping-math)
 set_target_properties(sheaf_query PROPERTIES ${library_properties})
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT SHEAF_INSTALL)
-  set_target_properties(sheaf_query PROPERTIES EXCLUDE_FROM_ALL ON)
+  set_target_properties(sheaf_query sheaf_jit PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

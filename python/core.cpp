@@ -63,7 +63,7 @@ std::vector<std::string_view> views_of(const nb::list& items) {
   return views;
 }
 
-/// Each batch is a list of (name, format, values, validity).
+/// Each batch is a list of _numpy.Column.
 input from_arrays(const nb::list& batches) {
   using array = std::tuple<std::string, std::string, nb::object, std::optional<bytes_view>>;
   input made{std::nullopt, batches};
@@ -73,6 +73,16 @@ input from_arrays(const nb::list& batches) {
     for (const auto& [name, format, values, validity] : nb::cast<std::vector<array>>(batch)) {
       if (nb::isinstance<nb::list>(values)) {
         columns.emplace_back(name, made.strings.emplace_back(views_of(nb::cast<nb::list>(values))));
+      } else if (nb::isinstance<nb::tuple>(values)) {
+        sheaf::column& column = columns.emplace_back();
+        column.name = name;
+        column.format = format;
+        const auto [gpu, address, length, stride, owner] =
+            nb::cast<std::tuple<int, std::uintptr_t, int64_t, int64_t, nb::handle>>(values);
+        column.gpu = gpu;
+        column.data = reinterpret_cast<const void*>(address);  // NOLINT(performance-no-int-to-ptr)
+        column.length = length;
+        column.stride = stride;
       } else {
         const auto view = nb::cast<vector_view>(values, false);
         sheaf::column& column = columns.emplace_back();
@@ -89,10 +99,19 @@ input from_arrays(const nb::list& batches) {
   return made;
 }
 
+struct settings {
+  std::optional<sheaf::device> device;
+  std::optional<int64_t> threads;
+  int64_t memory_limit;
+  int strategy;
+  nb::object progress;
+  nb::object report;
+};
+
 /// Runs `work(cpu, options)` without the GIL, which it takes now and then to look for Ctrl-C.
 template <class Work>
-auto run(std::optional<int64_t> threads, int64_t memory_limit, bool hashed,
-         const nb::object& progress, const Work& work) {
+auto run(const settings& with, const Work& work) {
+  const nb::object& progress = with.progress;
   using clock = std::chrono::steady_clock;
   constexpr auto interval = std::chrono::milliseconds(50);
   auto next_look = clock::now() + interval;
@@ -105,12 +124,13 @@ auto run(std::optional<int64_t> threads, int64_t memory_limit, bool hashed,
     if (!progress.is_none() && rows > 0) progress(rows);
     next_look = clock::now() + interval;
   };
-  const sheaf::run_options options{memory_limit, look,
-                                   hashed ? sheaf::grouping::hashed : sheaf::grouping::automatic};
+  sheaf::device_report report;
+  const sheaf::run_options options{with.memory_limit, look,
+                                   static_cast<sheaf::grouping>(with.strategy), &report};
   auto result = [&] {
     try {
       const nb::gil_scoped_release released;
-      return work(sheaf::cpu{{.threads = threads}}, options);
+      return work(sheaf::cpu{{.threads = with.threads}}, options);
     } catch (const std::runtime_error& error) {
       // A stream can hand on only the text of what its Python generator raised.
       if (std::string_view(error.what()).find("\nKeyboardInterrupt") == std::string_view::npos)
@@ -120,7 +140,22 @@ auto run(std::optional<int64_t> threads, int64_t memory_limit, bool hashed,
     }
   }();
   if (!progress.is_none() && rows_read > 0) progress(rows_read);
+  if (with.device && !with.report.is_none()) {
+    with.report(report.rows, report.host_rows, report.launches, report.strategies, report.compiled,
+                report.compile_seconds);
+  }
   return result;
+}
+
+/// The same, with the device instead of the CPU if there is one.
+template <class Work>
+auto run_anywhere(const settings& with, const Work& work) {
+  return run(with, [&](const sheaf::cpu& host, const sheaf::run_options& options) {
+    if (!with.device) return work(host, options);
+    sheaf::device on = *with.device;
+    on.host = host;
+    return work(on, options);
+  });
 }
 
 nb::capsule export_table(const sheaf::table& table) {
@@ -156,7 +191,28 @@ void bind_inputs(nb::module_& core) {
                                open_capsule<ArrowArray>(array, "arrow_array")),
                  array};
   });
+  core.def("from_device_stream", [](const nb::object& capsule) {
+    return input{open_capsule<ArrowDeviceArrayStream>(capsule, "arrow_device_array_stream"),
+                 capsule};
+  });
+  core.def("from_device_batch", [](const nb::object& schema, const nb::object& array) {
+    return input{sheaf::source(open_capsule<ArrowSchema>(schema, "arrow_schema"),
+                               open_capsule<ArrowDeviceArray>(array, "arrow_device_array")),
+                 array};
+  });
   core.def("from_arrays", &from_arrays);
+  // What a DLPack capsule describes. The handle keeps its memory alive.
+  using tensor = nb::ndarray<nb::ro>;
+  struct tensor_handle {
+    tensor held;
+  };
+  const nb::class_<tensor_handle> handles(core, "TensorHandle");
+  core.def("open_tensor", [](const tensor& one) {
+    return std::tuple(tensor_handle{one}, reinterpret_cast<std::uintptr_t>(one.data()),
+                      int{one.dtype().code}, int{one.dtype().bits} * one.dtype().lanes,
+                      std::vector(one.shape_ptr(), one.shape_ptr() + one.ndim()),
+                      std::vector(one.stride_ptr(), one.stride_ptr() + one.ndim()));
+  });
 }
 
 void bind_results(nb::module_& core) {
@@ -195,44 +251,54 @@ void bind_results(nb::module_& core) {
       });
 }
 
-struct settings {
-  std::optional<int64_t> threads;
-  int64_t memory_limit;
-  bool hashed;
-  nb::object progress;
-
-  template <class Work>
-  auto operator()(const Work& work) const {
-    return run(threads, memory_limit, hashed, progress, work);
-  }
-};
+void bind_devices(nb::module_& core) {
+  using limit = std::optional<int64_t>;
+  nb::class_<sheaf::device>(core, "Device")
+      .def(
+          "__init__",
+          [](sheaf::device* self, const std::string& name, limit group_size, limit shared_bytes,
+             limit memory_bytes, limit launch_rows) {
+            new (self) sheaf::device(name, {group_size, shared_bytes, memory_bytes, launch_rows});
+          },
+          nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none())
+      .def("id", &sheaf::device::id);
+  nb::class_<settings>(core, "Settings")
+      .def(nb::init<std::optional<sheaf::device>, limit, int64_t, int, nb::object, nb::object>(),
+           nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(),
+           nb::arg().none())
+      .def("is_for_cuda", [](const settings& self) {
+        return self.device && self.device->id().starts_with("cuda");
+      });
+}
 
 void bind_calls(nb::module_& core) {
   using options = const sheaf::run_options&;
-  nb::class_<settings>(core, "Settings")
-      .def(nb::init<std::optional<int64_t>, int64_t, bool, nb::object>(), nb::arg().none(),
-           nb::arg(), nb::arg(), nb::arg().none());
   core.def("aggregate", [](input& rows, const sheaf::query& asked, const settings& with) {
-    return with([&](const sheaf::cpu& on, options given) {
+    return run_anywhere(with, [&](const auto& on, options given) {
       return aggregate(on, rows.take(), asked, given);
     });
   });
   core.def("partial", [](input& rows, const sheaf::query& asked, const settings& with) {
-    return with([&](const sheaf::cpu& on, options given) {
+    return run_anywhere(with, [&](const auto& on, options given) {
       return partial(on, rows.take(), asked, given);
     });
   });
   core.def("merge", [](const std::vector<sheaf::partial_result>& parts, const settings& with) {
-    return with([&](const sheaf::cpu& on, options given) { return merge(parts, given, on); });
+    return run_anywhere(with,
+                        [&](const auto& on, options given) { return merge(parts, given, on); });
   });
   core.def("finish", [](const sheaf::partial_result& part, const settings& with) {
-    return with([&](const sheaf::cpu& on, options given) { return part.finish(on, given); });
+    return run(with, [&](const sheaf::cpu& on, options given) { return part.finish(on, given); });
   });
   core.def("split", [](const sheaf::partial_result& part, int pieces, const settings& with) {
-    return with([&](const sheaf::cpu& on, options) { return part.split(pieces, on); });
+    return run(with, [&](const sheaf::cpu& on, options) { return part.split(pieces, on); });
   });
-  core.def("explain",
-           [](input& rows, const sheaf::query& asked) { return explain(rows.take(), asked); });
+  core.def(
+      "explain",
+      [](input& rows, const sheaf::query& asked, const sheaf::device* on) {
+        return on != nullptr ? explain(*on, rows.take(), asked) : explain(rows.take(), asked);
+      },
+      nb::arg(), nb::arg(), nb::arg().none());
   using doubles = nb::ndarray<const double, nb::any_contig, nb::device::cpu>;
   core.def(
       "sum_doubles",
@@ -248,8 +314,10 @@ void bind_calls(nb::module_& core) {
 
 NB_MODULE(_core, core) {
   const nb::exception<sheaf::memory_limit_error> limit(core, "MemoryLimitError", PyExc_MemoryError);
+  const nb::exception<sheaf::device_error> failure(core, "DeviceError", PyExc_RuntimeError);
   bind_expressions(core);
   bind_inputs(core);
   bind_results(core);
+  bind_devices(core);
   bind_calls(core);
 }

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._devices import Device
 from ._expr import Expr, col
 from ._lists import from_list
 from ._numpy import to_column
 from ._query import aggregate, settings
 from ._result import Result
+from ._tensors import Tensor, gpu_of
 
 _X = col("x")
 
@@ -24,15 +26,21 @@ def _lines(array: Any) -> list[Any]:
     return [array[place] for place in np.ndindex(array.shape[:-1])]
 
 
-def _reduce(values: Any, statistic: Expr, threads: int | None) -> Any:
-    if isinstance(values, np.ndarray):
-        rows = _core.from_arrays([[to_column("x", line)] for line in _lines(values)])
-        query = _core.Query([("x", statistic.node)], [], None, False)
-        return Result(_core.aggregate(rows, query, settings(threads=threads)))["x"][0]
-    return aggregate({"x": values}, {"x": statistic}, threads=threads)["x"][0]
+def _reduce(values: Any, statistic: Expr, threads: int | None, device: str | Device | None) -> Any:
+    if isinstance(values, Tensor):
+        lines, device = values.lines(), device or values.device
+    elif isinstance(values, np.ndarray):
+        lines = [to_column("x", line) for line in _lines(values)]
+    else:
+        return aggregate({"x": values}, {"x": statistic}, threads=threads, device=device)["x"][0]
+    query = _core.Query([("x", statistic.node)], [], None, False)
+    rows = _core.from_arrays([[line] for line in lines])
+    return Result(_core.aggregate(rows, query, settings(device, threads)))["x"][0]
 
 
 def _as_array(values: Any) -> Any:
+    if (gpu := gpu_of(values)) is not None:
+        return Tensor("x", values, gpu)
     if isinstance(values, (list, tuple)):
         nested = len(values) > 0 and isinstance(values[0], (list, tuple, np.ndarray))
         values = from_list("x", np.array(values, object).ravel().tolist() if nested else values)
@@ -40,28 +48,30 @@ def _as_array(values: Any) -> Any:
     return values if arrow else np.asanyarray(values)
 
 
-def sum(values: Any, *, threads: int | None = None) -> Any:
+def sum(values: Any, *, threads: int | None = None, device: str | Device | None = None) -> Any:
     """The true sum: a float, rounded once, as `math.fsum` gives; or an int or a Decimal."""
     values = _as_array(values)
-    if not isinstance(values, np.ndarray):
-        total = _reduce(values, _X.sum(), threads)
+    if not isinstance(values, (np.ndarray, Tensor)):
+        total = _reduce(values, _X.sum(), threads, device)
         return 0 if total is None else total
     plain = type(values) is np.ndarray and values.flags.forc and values.flags.aligned
-    if plain and values.dtype == np.float64:
+    if plain and values.dtype == np.float64 and device in (None, "cpu"):
         return _core.sum_doubles(values, threads)
     if values.dtype.kind in "biu":
-        return int(_reduce(values, _X.cast("decimal(38, 0)").sum(), threads) or 0)
-    total = _reduce(values, _X.sum(), threads)
+        return int(_reduce(values, _X.cast("decimal(38, 0)").sum(), threads, device) or 0)
+    total = _reduce(values, _X.sum(), threads, device)
     return 0.0 if total is None else total
 
 
-def mean(values: Any, *, threads: int | None = None) -> float:
+def mean(values: Any, *, threads: int | None = None, device: str | Device | None = None) -> float:
     """The true mean, rounded once. NaN for no items."""
-    result = _reduce(_as_array(values), _X.mean(), threads)
+    result = _reduce(_as_array(values), _X.mean(), threads, device)
     return math.nan if result is None else float(result)
 
 
-def var(values: Any, ddof: int = 1, *, threads: int | None = None) -> float:
+def var(
+    values: Any, ddof: int = 1, *, threads: int | None = None, device: str | Device | None = None
+) -> float:
     """The true variance, rounded once. NaN unless there are more items than `ddof`."""
-    result = _reduce(_as_array(values), _X.var(ddof), threads)
+    result = _reduce(_as_array(values), _X.var(ddof), threads, device)
     return math.nan if result is None else float(result)

@@ -10,6 +10,7 @@ import numpy as np
 from . import _core
 from ._lists import from_list
 from ._numpy import Column, to_column
+from ._tensors import Tensor, gpu_of
 
 Reader = Callable[[Any, list[str]], _core.Input]
 
@@ -22,11 +23,16 @@ def _check_names(names: Iterable[object], wanted: list[str]) -> None:
         if counts[name] != 1:
             columns = [Column(other, "bool", np.empty(0, bool), None) for other in present]
             key = [(name, _core.apply("col", [], name))]
-            _core.explain(_core.from_arrays([columns]), _core.Query([], key, None, False))
+            _core.explain(_core.from_arrays([columns]), _core.Query([], key, None, False), None)
 
 
 def _rows_only(count: int) -> _core.Input:
     return _core.from_arrays([[Column("", "bool", np.broadcast_to(False, count), None)]])
+
+
+def _to_column(name: str, values: Any) -> Column:
+    gpu = gpu_of(values)
+    return to_column(name, values) if gpu is None else Tensor(name, values, gpu).column()
 
 
 def _from_mapping(table: Mapping[str, Any], wanted: list[str]) -> _core.Input:
@@ -41,7 +47,7 @@ def _from_mapping(table: Mapping[str, Any], wanted: list[str]) -> _core.Input:
         import pyarrow
 
         return to_input(pyarrow.table(dict(zip(wanted, values, strict=True))), wanted)
-    return _core.from_arrays([[to_column(*pair) for pair in zip(wanted, values, strict=True)]])
+    return _core.from_arrays([[_to_column(*pair) for pair in zip(wanted, values, strict=True)]])
 
 
 def _from_pandas(frame: Any, wanted: list[str]) -> _core.Input:
@@ -54,11 +60,21 @@ def _from_pandas(frame: Any, wanted: list[str]) -> _core.Input:
     return to_input(pyarrow.Table.from_arrays(arrays, wanted), wanted)
 
 
+def _from_arrow_device(table: Any) -> _core.Input | None:
+    if hasattr(table, "__arrow_c_device_stream__"):
+        return _core.from_device_stream(table.__arrow_c_device_stream__())
+    if hasattr(table, "__arrow_c_device_array__"):
+        return _core.from_device_batch(*table.__arrow_c_device_array__())
+    return None
+
+
 def _from_arrow(table: Any, _wanted: list[str]) -> _core.Input:
     if hasattr(table, "__arrow_c_stream__"):
         return _core.from_stream(table.__arrow_c_stream__())
     if hasattr(table, "__arrow_c_array__"):
         return _core.from_batch(*table.__arrow_c_array__())
+    if (resident := _from_arrow_device(table)) is not None:
+        return resident
     raise TypeError(
         f"sheaf: a {type(table).__name__} is not a table: give one of pyarrow, Polars, pandas or "
         "DuckDB, any Arrow stream, or a dict of arrays"
@@ -109,6 +125,19 @@ def _reader_for(kind: type) -> Reader:
     return next(known, _from_arrow)
 
 
-def to_input(table: Any, wanted: list[str]) -> _core.Input:
+def device_of(table: Any, wanted: list[str]) -> str | None:
+    """The GPU that holds some array of a dict."""
+    kind: type = type(table)
+    if _reader_for(kind) is _from_mapping:
+        for name in wanted:
+            if (gpu := gpu_of(table.get(name))) is not None:
+                return f"cuda:{gpu}"
+    return None
+
+
+def to_input(table: Any, wanted: list[str], for_gpu: bool = False) -> _core.Input:
+    # A table that has both interfaces copies itself to the host for the plain one.
+    if for_gpu and (resident := _from_arrow_device(table)) is not None:
+        return resident
     kind: type = type(table)
     return _reader_for(kind)(table, wanted)

@@ -12,7 +12,8 @@ _TIME_UNITS = {"s": "s", "ms": "m", "us": "u", "ns": "n"}
 class Column(NamedTuple):
     name: str
     arrow_format: str
-    values: NDArray[Any] | list[Any]
+    # On a GPU: its number, an address, a count, a stride, and the memory's owner.
+    values: NDArray[Any] | list[Any] | tuple[int, int, int, int, object]
     validity: NDArray[np.uint8] | None
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, get_args
 
 from . import _core
+from ._devices import Device, DeviceReport, open_device
 from ._expr import Expr, col
-from ._inputs import to_input
+from ._inputs import device_of, to_input
 from ._result import Result
 
 if TYPE_CHECKING:
@@ -17,12 +18,19 @@ if TYPE_CHECKING:
 Keys: TypeAlias = "str | Expr | Sequence[str | Expr] | Mapping[str, str | Expr] | None"
 
 
+Strategy: TypeAlias = Literal[
+    "automatic", "hashed", "shared_direct", "shared_hashed", "global_direct", "global_hashed"
+]
+_STRATEGIES: tuple[str, ...] = get_args(Strategy)
+
+
 class Options(TypedDict, total=False):
-    device: str
+    device: str | Device | None
     threads: int | None
     memory_limit: int | None
     progress: bool | Callable[[int], object]
-    strategy: Literal["automatic", "hashed"]
+    strategy: Strategy
+    report: Callable[[DeviceReport], object] | None
 
 
 def _show_progress(rows: int) -> None:
@@ -30,21 +38,36 @@ def _show_progress(rows: int) -> None:
 
 
 def settings(
-    device: str = "cpu",
+    device: str | Device | None = None,
     threads: int | None = None,
     memory_limit: int | None = None,
     progress: bool | Callable[[int], object] = False,
     strategy: str = "automatic",
+    report: Callable[[DeviceReport], object] | None = None,
 ) -> _core.Settings:
-    if device != "cpu":
-        raise ValueError(f"sheaf: queries run only on the device 'cpu', not on {device!r}")
-    if strategy not in ("automatic", "hashed"):
-        raise ValueError(f"sheaf: the strategy is 'automatic' or 'hashed', not {strategy!r}")
+    if strategy not in _STRATEGIES:
+        raise ValueError(f"sheaf: the strategy is one of {_STRATEGIES}, not {strategy!r}")
     if isinstance(memory_limit, str):
         raise TypeError(f"sheaf: memory_limit is a number of bytes, not {memory_limit!r}")
     limit = sys.maxsize if memory_limit is None else min(int(memory_limit), sys.maxsize)
-    report = _show_progress if progress is True else progress or None
-    return _core.Settings(threads, limit, strategy == "hashed", report)
+    return _core.Settings(
+        open_device(device),
+        threads,
+        limit,
+        _STRATEGIES.index(strategy),
+        _show_progress if progress is True else progress or None,
+        report and (lambda *facts: report(DeviceReport(*facts))),
+    )
+
+
+def _prepared(
+    table: Any, query: _core.Query, options: Options
+) -> tuple[_core.Input, _core.Query, _core.Settings]:
+    columns = query.columns()
+    if options.get("device") is None:
+        options["device"] = device_of(table, columns)
+    chosen = settings(**options)
+    return to_input(table, columns, chosen.is_for_cuda()), query, chosen
 
 
 def _node(value: object, aggregate: str | None = None) -> _core.Node:
@@ -107,9 +130,11 @@ def aggregate(
 
     `table` is of pyarrow, Polars, pandas or DuckDB, any Arrow stream, or a dict of arrays.
     `progress` is True, or a function of the rows read so far. `memory_limit` is in bytes.
+    `device` is "cpu", "cuda", "opencl", either with ":N", or a `Device`. Without one, the query
+    runs where a dict's arrays are. `report` is a function that a device tells what it did.
     """
     query = _query(aggregates, by, where, sort)
-    return Result(_core.aggregate(to_input(table, query.columns()), query, settings(**options)))
+    return Result(_core.aggregate(*_prepared(table, query, options)))
 
 
 def partial(
@@ -123,7 +148,7 @@ def partial(
 ) -> Partial:
     """The same as `aggregate`, up to a state that can be merged with those of other rows."""
     query = _query(aggregates, by, where, sort)
-    return Partial(_core.partial(to_input(table, query.columns()), query, settings(**options)))
+    return Partial(_core.partial(*_prepared(table, query, options)))
 
 
 def merge(parts: Iterable[Partial], **options: Unpack[Options]) -> Partial:
@@ -138,7 +163,13 @@ def explain(
     where: Expr | None = None,
     *,
     sort: bool = True,
+    device: str | Device | None = None,
 ) -> str:
-    """The plan, as text. A stream that can be read only once is used up."""
+    """The plan, as text. A stream that can be read only once is used up.
+
+    For a device, it also shows the host's part and the generated source.
+    """
     query = _query(aggregates, by, where, sort)
-    return _core.explain(to_input(table, query.columns()), query)
+    options = Options(device=device)
+    rows = _prepared(table, query, options)[0]
+    return _core.explain(rows, query, open_device(options["device"]))

@@ -14,6 +14,8 @@ struct batch {
   std::vector<column_view> columns;
   /// Keeps their memory alive.
   std::shared_ptr<void> owner;
+  /// If not null, a cudaEvent_t that must pass before columns on a GPU are read.
+  void* ready = nullptr;
 };
 
 struct wanted_column {

@@ -50,8 +50,8 @@ void column_view::malformed(std::string_view what) const {
 }
 
 column_view::column_view(const field& of, const ArrowArray& array, std::int64_t skipped,
-                         std::int64_t rows)
-    : field_(&of) {
+                         std::int64_t rows, int gpu)
+    : field_(&of), gpu_(gpu) {
   attach(array, skipped, rows);
   if (!of.dictionary || rows == 0) return;
   if (array.dictionary == nullptr) malformed("its dictionary is missing");
@@ -95,7 +95,10 @@ column_view::column_view(const field& of, const column& plain)
       length_(plain.length),
       validity_(plain.validity),
       values_(static_cast<const std::byte*>(plain.data)),
-      stride_(plain.stride) {
+      stride_(plain.stride),
+      gpu_(plain.gpu.value_or(on_host)) {
+  if (plain.gpu && (gpu_ < 0 || of.type().held() == held_as::text))
+    malformed("it is on a GPU of a negative number, or holds strings there");
   if (of.form >= layout::offsets && of.form <= layout::views)
     malformed("its format has no fixed width");
   if (length_ < 0 || (length_ > 0 && values_ == nullptr && of.form != layout::nothing)) {

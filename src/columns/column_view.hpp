@@ -5,6 +5,7 @@
 #include <sheaf/columns/source.hpp>
 
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "read_ahead.hpp"
@@ -49,11 +50,33 @@ struct row_set {
   std::span<const row_number> holes{};
 };
 
+/// Memory that other libraries have put on a GPU.
+class foreign_memory {
+ public:
+  /// Copies `width` bytes from each address, one piece after another.
+  virtual void fetch(std::span<const std::uint64_t> addresses, std::size_t width,
+                     std::byte* to) = 0;
+
+ protected:
+  ~foreign_memory() = default;
+};
+
+/// Where a column's first row is, as addresses of bits.
+struct column_place {
+  std::uint64_t values;
+  std::int64_t stride;
+  /// 0 if it has no nulls.
+  std::uint64_t validity;
+};
+
 class column_view {
  public:
+  static constexpr int on_host = -1;
+
   /// The rows from `skipped` on, of which the array must have `rows`. Its buffers are checked here,
   /// and its offsets and indices as they are read.
-  column_view(const field& of, const ArrowArray& array, std::int64_t skipped, std::int64_t rows);
+  column_view(const field& of, const ArrowArray& array, std::int64_t skipped, std::int64_t rows,
+              int gpu = on_host);
   column_view(const field& of, const column& plain);
 
   /// Throws std::invalid_argument if those rows are malformed. `spare` is for a dictionary's use.
@@ -61,6 +84,24 @@ class column_view {
 
   /// Names the memory of a vector of consecutive rows, if there are so many.
   void announce(std::int64_t first, read_ahead& to) const;
+
+  /// A view whose row j is this one's `rows[j]`. They must outlive it.
+  column_view through(const std::int64_t* rows) const {
+    column_view made = *this;
+    made.order_ = rows;
+    return made;
+  }
+
+  /// The CUDA device that holds it. Only a column on the host can be loaded.
+  int gpu() const { return gpu_; }
+  const std::string& name() const { return field_->name; }
+  // These are in foreign.cpp.
+  /// Nothing for strings, dictionaries and values that aren't aligned.
+  std::optional<column_place> place_for_kernels() const;
+  /// A copy on the host.
+  column_view fetched(foreign_memory& from) const;
+  /// The same for some rows of a column that has a place for kernels.
+  column_view fetched(foreign_memory& from, std::span<const std::int64_t> rows) const;
 
  private:
   void attach(const ArrowArray& array, std::int64_t skipped, std::int64_t rows);
@@ -87,6 +128,10 @@ class column_view {
   /// The bytes of strings, and for views a last buffer with the sizes of the others.
   std::span<const void* const> heaps_;
   std::shared_ptr<const column_view> dictionary_;
+  const std::int64_t* order_ = nullptr;
+  int gpu_ = on_host;
+  /// The memory of one that was fetched.
+  std::shared_ptr<const void> copies_;
 };
 
 }  // namespace sheaf::detail

@@ -381,13 +381,19 @@ void column_view::load_through_dictionary(const row_set& rows, vec& out, vec& in
 }
 
 void column_view::load(const row_set& rows, vec& out, vec& spare) const {
-  const row_set read_rows = rows.dense > 0 ? row_set{rows.first, rows.dense} : rows;
+  row_set read_rows = rows.dense > 0 ? row_set{rows.first, rows.dense} : rows;
+  per_row<std::int64_t> ordered;
+  if (order_ != nullptr) {
+    for (int j = 0; j < read_rows.count; ++j)
+      ordered[j] = order_[rows.first + (read_rows.picked != nullptr ? rows.picked[j] : j)];
+    read_rows = {0, read_rows.count, ordered.data()};
+  }
   dictionary_ ? load_through_dictionary(read_rows, out, spare) : load_stored(read_rows, out);
   if (rows.dense > 0) out.fill_holes(field_->type().held(), rows.dense, rows.holes, rows.picked);
 }
 
 void column_view::announce(std::int64_t first, read_ahead& to) const {
-  if (first < vector_rows || first + vector_rows > length_) return;
+  if (order_ != nullptr || first < vector_rows || first + vector_rows > length_) return;
   const std::int64_t row = offset_ + first;
   const auto add_values = [&](std::ptrdiff_t stride) {
     to.add(reinterpret_cast<std::uintptr_t>(values_ + (row * stride)), vector_rows * stride);

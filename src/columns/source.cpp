@@ -1,7 +1,9 @@
 #include <sheaf/columns/source.hpp>
 
+#include <climits>
 #include <system_error>
 
+#include "arrow_device_abi.hpp"
 #include "batch_reader.hpp"
 #include "reject.hpp"
 
@@ -24,34 +26,76 @@ struct owned : T {
   }
 };
 
+/// An array, with its device. One of the plain interface is on the CPU.
+struct owned_batch : ArrowDeviceArray {
+  owned_batch() : ArrowDeviceArray{{}, 0, cpu, nullptr, {}} {}
+  owned_batch(const owned_batch&) = delete;
+  owned_batch& operator=(const owned_batch&) = delete;
+  ~owned_batch() {
+    if (array.release != nullptr) array.release(&array);
+  }
+
+  void take(ArrowArray* from) {
+    if (from == nullptr) return;
+    array = *from;
+    from->release = nullptr;
+  }
+  void take(ArrowDeviceArray* from) {
+    if (from == nullptr) return;
+    static_cast<ArrowDeviceArray&>(*this) = *from;
+    from->array.release = nullptr;
+  }
+  int fill_from(ArrowArrayStream& stream) { return stream.get_next(&stream, &array); }
+  int fill_from(ArrowDeviceArrayStream& stream) { return stream.get_next(&stream, this); }
+
+  int gpu() const {
+    if (device_type == cpu || (device_type == cuda_host && sync_event == nullptr))
+      return column_view::on_host;
+    if ((device_type != cuda && device_type != cuda_managed) || device_id > INT_MAX) {
+      reject(
+          "a batch is on device {} of Arrow's type {}, but Sheaf reads only the CPU's and CUDA's "
+          "memory",
+          device_id, device_type);
+    }
+    return static_cast<int>(std::max<std::int64_t>(device_id, 0));
+  }
+};
+
+template <class Stream>
 class arrow_reader final : public batch_reader {
  public:
-  explicit arrow_reader(ArrowArrayStream* stream) : stream_(stream) {
+  explicit arrow_reader(Stream* stream) : stream_(stream) {
     if (stream_.release == nullptr) reject("the Arrow stream is null, or has been released");
     check(stream_.get_schema(&stream_, &schema_));
     read_names();
   }
 
-  arrow_reader(ArrowSchema* schema, ArrowArray* only)
-      : schema_(schema), only_(std::make_shared<owned<ArrowArray>>(only)) {
-    if (only_->release == nullptr) reject("the Arrow array is null, or has been released");
+  template <class Array>
+  arrow_reader(ArrowSchema* schema, Array* only)
+      : schema_(schema), only_(std::make_shared<owned_batch>()) {
+    only_->take(only);
+    if (only_->array.release == nullptr) reject("the Arrow array is null, or has been released");
     read_names();
   }
 
   std::optional<batch> next(std::span<const wanted_column> wanted) override {
-    std::shared_ptr<owned<ArrowArray>> array = std::exchange(only_, nullptr);
+    std::shared_ptr<owned_batch> held = std::exchange(only_, nullptr);
     if (stream_.release != nullptr) {
-      array = std::make_shared<owned<ArrowArray>>();
-      check(stream_.get_next(&stream_, array.get()));
+      held = std::make_shared<owned_batch>();
+      check(held->fill_from(stream_));
     }
-    if (!array || array->release == nullptr) return std::nullopt;
-    check_batch(*array);
+    if (!held || held->array.release == nullptr) return std::nullopt;
+    const ArrowArray& array = held->array;
+    const int gpu = held->gpu();
+    check_batch(array, gpu);
 
-    batch made{array->length, {}, array};
+    batch made{array.length, {}, held};
+    if (gpu != column_view::on_host && held->sync_event != nullptr)
+      made.ready = *static_cast<void**>(held->sync_event);
     for (const wanted_column& one : wanted) {
-      const ArrowArray* const child = array->children[one.place];
+      const ArrowArray* const child = array.children[one.place];
       if (child == nullptr) reject("a batch lacks its column '{}'", one.described.name);
-      made.columns.emplace_back(one.described, *child, array->offset, array->length);
+      made.columns.emplace_back(one.described, *child, array.offset, array.length, gpu);
     }
     return made;
   }
@@ -80,7 +124,7 @@ class arrow_reader final : public batch_reader {
     }
   }
 
-  void check_batch(const ArrowArray& array) const {
+  void check_batch(const ArrowArray& array, int gpu) const {
     if (array.n_children != schema_.n_children ||
         (array.n_children > 0 && array.children == nullptr)) {
       reject("a batch has {} columns, but its schema has {}", array.n_children, schema_.n_children);
@@ -90,6 +134,11 @@ class arrow_reader final : public batch_reader {
     }
     const bool has_bits =
         array.n_buffers > 0 && array.buffers != nullptr && array.buffers[0] != nullptr;
+    if (gpu != column_view::on_host) {
+      if (has_bits && array.null_count != 0)
+        reject("a batch on a GPU may have rows that are null as a whole, which a table's can't be");
+      return;
+    }
     for (std::int64_t row = 0; has_bits && array.null_count != 0 && row < array.length; ++row) {
       const std::int64_t at = array.offset + row;
       if (((static_cast<const std::uint8_t*>(array.buffers[0])[at / 8] >> (at % 8)) & 1) == 0) {
@@ -98,9 +147,9 @@ class arrow_reader final : public batch_reader {
     }
   }
 
-  owned<ArrowArrayStream> stream_;
+  owned<Stream> stream_;
   owned<ArrowSchema> schema_;
-  std::shared_ptr<owned<ArrowArray>> only_;
+  std::shared_ptr<owned_batch> only_;
 };
 
 class memory_reader final : public batch_reader {
@@ -151,15 +200,28 @@ wanted_column batch_reader::find(std::string_view name) const {
 }  // namespace detail
 
 source::source(ArrowArrayStream* stream)
-    : reader_(std::make_unique<detail::arrow_reader>(stream)) {}
+    : reader_(std::make_unique<detail::arrow_reader<ArrowArrayStream>>(stream)) {}
 source::source(ArrowSchema* schema, ArrowArray* batch)
-    : reader_(std::make_unique<detail::arrow_reader>(schema, batch)) {}
+    : reader_(std::make_unique<detail::arrow_reader<ArrowArrayStream>>(schema, batch)) {}
 source::source(std::vector<column> columns)
     : source(std::vector<std::vector<column>>{std::move(columns)}) {}
 source::source(std::vector<std::vector<column>> batches)
     : reader_(std::make_unique<detail::memory_reader>(std::move(batches))) {}
+source::source() = default;
 source::source(source&&) noexcept = default;
 source& source::operator=(source&&) noexcept = default;
 source::~source() = default;
+
+source source::of_device_stream(ArrowDeviceArrayStream* stream) {
+  source made;
+  made.reader_ = std::make_unique<detail::arrow_reader<ArrowDeviceArrayStream>>(stream);
+  return made;
+}
+
+source source::of_device_batch(ArrowSchema* schema, ArrowDeviceArray* batch) {
+  source made;
+  made.reader_ = std::make_unique<detail::arrow_reader<ArrowDeviceArrayStream>>(schema, batch);
+  return made;
+}
 
 }  // namespace sheaf

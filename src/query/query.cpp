@@ -1,10 +1,60 @@
 #include <sheaf/cpu/float_mode.hpp>
 #include <sheaf/query/query.hpp>
 
-#include "cpu/scan.hpp"
+#include "gpu/run.hpp"
 #include "state/partitions.hpp"
 
 namespace sheaf {
+namespace {
+
+template <class Executor>
+table aggregate_on(const Executor& on, const cpu& host, const source& rows, const query& asked,
+                   const run_options& options) {
+  const detail::default_float_mode mode;
+  const detail::bound_plan bound(rows.reader(), asked);
+  detail::query_state state(bound.planned, options);
+  scan_rows(on, rows.reader(), bound, options, state);
+  return make_result(host, state, options, state.account,
+                     [&state](std::size_t table) { state.tables[table].reset(); });
+}
+
+template <class Executor>
+partial_result partial_on(const Executor& on, const source& rows, const query& asked,
+                          const run_options& options) {
+  const detail::default_float_mode mode;
+  const detail::bound_plan bound(rows.reader(), asked);
+  auto state = std::make_shared<detail::query_state>(bound.planned, options);
+  scan_rows(on, rows.reader(), bound, options, *state);
+  return partial_result(std::move(state));
+}
+
+template <class Executor>
+partial_result merge_on(const Executor& on, std::span<const partial_result> parts,
+                        const run_options& options) {
+  if (parts.empty()) detail::reject("merge needs at least one partial result");
+  const detail::default_float_mode mode;
+  auto all = std::make_shared<detail::query_state>(parts[0].state().planned, options);
+  const std::string identity = parts[0].identity();
+  std::vector<const detail::group_table*> tables;
+  for (const partial_result& part : parts) {
+    if (part.identity() != identity) {
+      detail::reject(
+          "partial result {} is of another query than the first, or its columns have other types",
+          &part - parts.data());
+    }
+    for (const auto& one : part.state().tables) tables.push_back(one.get());
+    all->rows_read += part.state().rows_read;
+  }
+  const detail::check_in pause(options, all->rows_read);
+  if constexpr (std::same_as<Executor, device>) {
+    merge_tables(on, tables, *all, pause, options.report);
+  } else {
+    merge_tables(on, tables, *all, pause);
+  }
+  return partial_result(std::move(all));
+}
+
+}  // namespace
 
 std::vector<std::string> query::columns() const {
   detail::column_finder finder;
@@ -16,40 +66,40 @@ std::vector<std::string> query::columns() const {
 }
 
 table aggregate(const cpu& on, source rows, const query& asked, const run_options& options) {
-  const detail::default_float_mode mode;
-  const detail::bound_plan bound(rows.reader(), asked);
-  detail::query_state state(bound.planned, options);
-  scan_rows(on, rows.reader(), bound, options, state);
-  return make_result(on, state, options, state.account,
-                     [&state](std::size_t table) { state.tables[table].reset(); });
+  return aggregate_on(on, on, rows, asked, options);
+}
+
+table aggregate(const device& on, source rows, const query& asked, const run_options& options) {
+  return aggregate_on(on, on.host, rows, asked, options);
 }
 
 partial_result partial(const cpu& on, source rows, const query& asked, const run_options& options) {
-  const detail::default_float_mode mode;
-  const detail::bound_plan bound(rows.reader(), asked);
-  auto state = std::make_shared<detail::query_state>(bound.planned, options);
-  scan_rows(on, rows.reader(), bound, options, *state);
-  return partial_result(std::move(state));
+  return partial_on(on, rows, asked, options);
+}
+
+partial_result partial(const device& on, source rows, const query& asked,
+                       const run_options& options) {
+  return partial_on(on, rows, asked, options);
 }
 
 partial_result merge(std::span<const partial_result> parts, const run_options& options,
                      const cpu& on) {
-  if (parts.empty()) detail::reject("merge needs at least one partial result");
-  const detail::default_float_mode mode;
-  auto all = std::make_shared<detail::query_state>(parts[0].state().planned, options);
-  const std::string identity = identity_of(*all->planned);
-  std::vector<const detail::group_table*> tables;
-  for (const partial_result& part : parts) {
-    if (identity_of(*part.state().planned) != identity) {
-      detail::reject(
-          "partial result {} is of another query than the first, or its columns have other types",
-          &part - parts.data());
-    }
-    for (const auto& one : part.state().tables) tables.push_back(one.get());
-    all->rows_read += part.state().rows_read;
-  }
-  merge_tables(on, tables, *all, detail::check_in(options, all->rows_read));
-  return partial_result(std::move(all));
+  return merge_on(on, parts, options);
+}
+
+partial_result merge(std::span<const partial_result> parts, const run_options& options,
+                     const device& on) {
+  return merge_on(on, parts, options);
+}
+
+device::device(std::string_view name, const device_limits& limits)
+    : sessions_(std::make_shared<detail::session_pool>(name, limits)) {}
+
+std::string device::id() const { return sessions_->traits.id; }
+
+std::string explain(const device& on, const source& rows, const query& asked) {
+  const detail::bound_plan bound(rows.reader(), asked);
+  return bound.planned->describe() + describe_on(on, *bound.planned);
 }
 
 std::string explain(const source& rows, const query& asked) {

@@ -9,10 +9,14 @@
 #include <cstddef>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <ranges>
 #include <string>
 #include <string_view>
 #include <vector>
+
+struct ArrowDeviceArray;
+struct ArrowDeviceArrayStream;
 
 namespace sheaf {
 namespace detail {
@@ -59,6 +63,9 @@ struct column {
   std::ptrdiff_t stride = 0;
   /// If not null, a bit for each row, lowest first, which is 0 for a null.
   const std::uint8_t* validity = nullptr;
+  /// The CUDA device whose memory holds the values and the validity. They are read after the work
+  /// on its default stream, and on that of a default `sheaf::cuda`.
+  std::optional<int> gpu{};
 };
 
 /// Rows that can be read once.
@@ -68,6 +75,12 @@ class source {
   source(ArrowArrayStream* stream);
   /// The same for one record batch.
   source(ArrowSchema* schema, ArrowArray* batch);
+  /// The same two for Arrow's device interface, with data on the CPU or on a CUDA device. They are
+  /// templates only so that a null pointer still picks the plain ones.
+  template <std::same_as<ArrowDeviceArrayStream> Stream>
+  source(Stream* stream) : source(of_device_stream(stream)) {}
+  template <std::same_as<ArrowDeviceArray> Batch>
+  source(ArrowSchema* schema, Batch* batch) : source(of_device_batch(schema, batch)) {}
   source(std::initializer_list<column> columns) : source(std::vector<column>(columns)) {}
   source(std::vector<column> columns);
   /// Several batches, which must have the same columns.
@@ -79,6 +92,10 @@ class source {
   detail::batch_reader& reader() const { return *reader_; }
 
  private:
+  source();
+  static source of_device_stream(ArrowDeviceArrayStream* stream);
+  static source of_device_batch(ArrowSchema* schema, ArrowDeviceArray* batch);
+
   std::unique_ptr<detail::batch_reader> reader_;
 };
 

@@ -35,8 +35,18 @@ struct query {
   std::vector<std::string> columns() const;
 };
 
-/// How groups are found. It decides speed, never a result.
-enum class grouping : std::uint8_t { automatic, hashed };
+/// How groups are found. It decides speed, never a result. The last four name a device's tables,
+/// and are followed wherever the keys fit one. The CPU tells only hashed from the others.
+enum class grouping : std::uint8_t {
+  automatic,
+  hashed,
+  shared_direct,
+  shared_hashed,
+  global_direct,
+  global_hashed
+};
+
+struct device_report;
 
 struct run_options {
   /// The most bytes that groups and the result may take.
@@ -44,6 +54,8 @@ struct run_options {
   /// Called on the calling thread, now and then, with the rows read so far. It may throw to stop.
   std::function<void(std::int64_t rows)> progress{};
   grouping strategy = grouping::automatic;
+  /// If not null, a call on a device fills it.
+  device_report* report = nullptr;
 };
 
 class memory_limit_error : public std::runtime_error {

@@ -110,6 +110,7 @@ gpu::gpu(int index) : ordinal(index), api_(cuda_driver::get()) {
   const space_guard current(*this);
   check(api_.create_stream(&main_stream, cuda_driver::blocking_stream));
   check(api_.create_stream(&side_stream_, cuda_driver::non_blocking_stream));
+  check(api_.create_stream(&copy_stream, cuda_driver::non_blocking_stream));
   main_queue = wrap(main_stream);
 }
 

@@ -33,6 +33,8 @@ class gpu final : public memory_space {
   /// that one it can be captured.
   cuda_driver::stream main_stream = nullptr;
   std::shared_ptr<queue> main_queue;
+  /// For copies that run beside kernels.
+  cuda_driver::stream copy_stream = nullptr;
 
  private:
   explicit gpu(int index);

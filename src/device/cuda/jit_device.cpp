@@ -14,6 +14,7 @@ namespace {
 
 struct module_api {
   using status = cuda_driver::status;
+  static constexpr unsigned untimed_event = 2;
   static constexpr int most_threads = 0;
   static constexpr int most_dynamic_shared_bytes = 8;
 
@@ -26,6 +27,10 @@ struct module_api {
     bind(attribute, "cuFuncGetAttribute");
     bind(set_attribute, "cuFuncSetAttribute");
     bind(launch, "cuLaunchKernel");
+    bind(create_event, "cuEventCreate");
+    bind(destroy_event, "cuEventDestroy_v2");
+    bind(record_event, "cuEventRecord");
+    bind(wait_for_event, "cuStreamWaitEvent");
   }
 
   /// Only once the driver is known to be there.
@@ -42,6 +47,10 @@ struct module_api {
   status (*set_attribute)(void*, int, int) = nullptr;
   status (*launch)(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                    cuda_driver::stream, const void**, void**) = nullptr;
+  status (*create_event)(void**, unsigned) = nullptr;
+  status (*destroy_event)(void*) = nullptr;
+  status (*record_event)(void*, cuda_driver::stream) = nullptr;
+  status (*wait_for_event)(cuda_driver::stream, void*, unsigned) = nullptr;
 };
 
 /// Makes one call of the driver with the GPU current.
@@ -56,13 +65,14 @@ void finish(gpu& on) {
 
 class cuda_memory final : public memory {
  public:
-  cuda_memory(gpu& on, std::size_t bytes) : on_(on) {
+  cuda_memory(gpu& on, std::size_t bytes, memory_kind kind = memory_kind::device)
+      : on_(on), kind_(kind) {
     const space_guard current(on);
-    block_ = on.allocate(bytes, 1, memory_kind::device);
+    block_ = on.allocate(bytes, 1, kind);
   }
   cuda_memory(const cuda_memory&) = delete;
   cuda_memory& operator=(const cuda_memory&) = delete;
-  ~cuda_memory() override { on_.release(block_, memory_kind::device); }
+  ~cuda_memory() override { on_.release(block_, kind_); }
 
   void write(std::span<const std::byte> from, std::size_t offset) override {
     call(on_, "copying to the device", api_.upload, at(offset), from.data(), from.size(),
@@ -85,7 +95,40 @@ class cuda_memory final : public memory {
 
   const cuda_driver& api_ = cuda_driver::get();
   gpu& on_;
+  memory_kind kind_;
   void* block_ = nullptr;
+};
+
+class cuda_staging final : public staging {
+ public:
+  cuda_staging(gpu& on, std::size_t bytes)
+      : on_(on), block_(on, bytes), pinned_(on, bytes, memory_kind::mapped) {
+    call(on, doing, api_.create_event, &sent_, module_api::untimed_event);
+  }
+  cuda_staging(const cuda_staging&) = delete;
+  cuda_staging& operator=(const cuda_staging&) = delete;
+  ~cuda_staging() override { api_.destroy_event(sent_); }
+
+  std::byte* host() override { return static_cast<std::byte*>(pinned_.handle()); }
+  memory& block() override { return block_; }
+
+  void send(std::size_t offset, std::size_t bytes) override {
+    call(on_, doing, cuda_driver::get().upload, static_cast<std::byte*>(block_.handle()) + offset,
+         host() + offset, bytes, on_.copy_stream);
+  }
+  void receive() override {
+    call(on_, doing, api_.record_event, sent_, on_.copy_stream);
+    call(on_, doing, api_.wait_for_event, on_.main_stream, sent_, 0U);
+  }
+
+ private:
+  static constexpr const char* doing = "copying to the device";
+
+  const module_api& api_ = module_api::get();
+  gpu& on_;
+  cuda_memory block_;
+  cuda_memory pinned_;
+  void* sent_ = nullptr;
 };
 
 class cuda_kernel final : public kernel {
@@ -168,7 +211,18 @@ class cuda_device final : public device {
   std::unique_ptr<memory> allocate(std::size_t bytes) override {
     return std::make_unique<cuda_memory>(present(on_), std::max<std::size_t>(bytes, 1));
   }
-  void wait() override { finish(present(on_)); }
+  std::unique_ptr<staging> stage(std::size_t bytes) override {
+    return std::make_unique<cuda_staging>(present(on_), bytes);
+  }
+  void wait() override {
+    gpu& on = present(on_);
+    call(on, "a copy", cuda_driver::get().wait_for_stream, on.copy_stream);
+    finish(on);
+  }
+  void wait_for(void* event) override {
+    gpu& on = present(on_);
+    call(on, "waiting for the input", module_api::get().wait_for_event, on.main_stream, event, 0U);
+  }
 
  private:
   std::unique_ptr<program> build(const std::string& text, const std::vector<std::string>& options,

@@ -26,6 +26,7 @@ struct device_traits {
   std::string driver{};
   /// 120 for OpenCL C 1.2, or 90 for compute capability 9.0.
   int version = 0;
+  bool is_cpu = false;
   bool doubles = true;
   bool int64 = true;
   bool int64_atomics = true;
@@ -50,6 +51,19 @@ class memory {
   virtual void fill(std::byte value, std::size_t bytes) = 0;
   /// What a kernel takes for a pointer to it.
   virtual void* const& handle() const = 0;
+};
+
+/// A block on the device, with pinned memory on the host that is copied to it beside launches.
+/// Neither may change between `send` and the end of the launches that read the block.
+class staging {
+ public:
+  virtual ~staging() = default;
+  virtual std::byte* host() = 0;
+  virtual memory& block() = 0;
+  /// Returns without waiting.
+  virtual void send(std::size_t offset, std::size_t bytes) = 0;
+  /// Makes later launches wait for what has been sent.
+  virtual void receive() = 0;
 };
 
 /// A view of one argument of a kernel.
@@ -103,7 +117,11 @@ class device {
   /// Throws compile_error, with the log.
   std::unique_ptr<program> compile(const source& code);
   virtual std::unique_ptr<memory> allocate(std::size_t bytes) = 0;
+  virtual std::unique_ptr<staging> stage(std::size_t bytes) = 0;
+  /// For all launches and copies.
   virtual void wait() = 0;
+  /// Makes later launches wait for another library's event, which is a cudaEvent_t.
+  virtual void wait_for(void* event) = 0;
 
  protected:
   explicit device(device_traits traits) : traits_(std::move(traits)) {}

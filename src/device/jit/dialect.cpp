@@ -16,6 +16,7 @@ constexpr std::string_view for_opencl = R"(#define SHEAF_OPENCL 1
 #endif
 #define SHEAF_ENTRY __kernel
 #define SHEAF_FN
+#define SHEAF_OP static inline __attribute__((always_inline))
 #define SHEAF_GLOBAL __global
 #define SHEAF_LOCAL __local
 #define SHEAF_LOCAL_PARAMETER(name) , __local ulong* name
@@ -47,11 +48,16 @@ constexpr std::string_view for_opencl = R"(#define SHEAF_OPENCL 1
 #define sheaf_atomic_min64 atom_min
 #define sheaf_atomic_max64 atom_max
 #define sheaf_atomic_cas64 atom_cmpxchg
+#define sheaf_atomic_or32 atomic_or
+#define sheaf_atomic_load64(p) atom_add(p, 0UL)
+#define sheaf_atomic_raise64 atom_max
+#define sheaf_multiply_high mul_hi
 )";
 
 constexpr std::string_view for_cuda = R"(#define SHEAF_CUDA 1
 #define SHEAF_ENTRY extern "C" __global__
 #define SHEAF_FN __device__
+#define SHEAF_OP __device__ __forceinline__
 #define SHEAF_GLOBAL
 #define SHEAF_LOCAL
 #define SHEAF_LOCAL_PARAMETER(name)
@@ -83,6 +89,12 @@ typedef unsigned long long sheaf_u64;
 #define sheaf_atomic_min64 atomicMin
 #define sheaf_atomic_max64 atomicMax
 #define sheaf_atomic_cas64 atomicCAS
+#define sheaf_atomic_or32 atomicOr
+#define sheaf_atomic_load64(p) (*(const volatile sheaf_u64*)(p))
+SHEAF_OP void sheaf_atomic_raise64(sheaf_u64* cell, sheaf_u64 value) {
+  if (sheaf_atomic_load64(cell) < value) atomicMax(cell, value);
+}
+#define sheaf_multiply_high __mul64hi
 )";
 
 }  // namespace

@@ -1,6 +1,7 @@
 // One kernel text for OpenCL C and CUDA: the C that they share, and these names.
 //
 //   SHEAF_ENTRY, SHEAF_FN           before a kernel's `void`, and before a function's type
+//   SHEAF_OP                        before the type of a function that is always inlined
 //   SHEAF_GLOBAL, SHEAF_LOCAL       before the type that a pointer points to
 //   SHEAF_LOCAL_PARAMETER(name)     after a kernel's last parameter, with no comma
 //   SHEAF_LOCAL_BEGIN(name)         first in that kernel. `name` is then a SHEAF_LOCAL sheaf_u64*
@@ -10,6 +11,8 @@
 //   sheaf_barrier()                 orders local and global memory in a group
 //   sheaf_float_bits(x), sheaf_bits_float(b), sheaf_double_bits(x), sheaf_bits_double(b)
 //   sheaf_atomic_OP32, _OP64        add, min, max and cas, on unsigned cells; return the old value
+//   sheaf_atomic_or32, sheaf_atomic_load64, and sheaf_atomic_raise64: a max that returns nothing
+//   sheaf_multiply_high(a, b)       the upper word of the product of two sheaf_i64
 //
 // Neither compiler fuses a product with a sum. SHEAF_OPENCL or SHEAF_CUDA is defined.
 #pragma once

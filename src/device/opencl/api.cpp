@@ -20,6 +20,12 @@ struct loaded_api {
     bind(api.create_queue, "clCreateCommandQueue");
     bind(api.release_queue, "clReleaseCommandQueue");
     bind(api.finish, "clFinish");
+    bind(api.flush, "clFlush");
+    bind(api.mark, "clEnqueueMarkerWithWaitList");
+    bind(api.barrier, "clEnqueueBarrierWithWaitList");
+    bind(api.release_event, "clReleaseEvent");
+    bind(api.map, "clEnqueueMapBuffer");
+    bind(api.unmap, "clEnqueueUnmapMemObject");
     bind(api.create_buffer, "clCreateBuffer");
     bind(api.release_buffer, "clReleaseMemObject");
     bind(api.write, "clEnqueueWriteBuffer");

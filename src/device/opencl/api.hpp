@@ -27,10 +27,14 @@ struct opencl_api {
 
   static constexpr flags all_devices = 0xFFFF'FFFF;
   static constexpr flags read_write = 1;
+  static constexpr flags pinned = 1 << 4;
+  static constexpr flags for_writing = 2;
+  static constexpr flags cpu_device = 2;
   static constexpr flags has_subnormals = 1;
   static constexpr flags has_rounded_division = 1 << 7;
 
   static constexpr count platform_version = 0x0901;
+  static constexpr count device_type = 0x1000;
   static constexpr count compute_units = 0x1002;
   static constexpr count most_group_size = 0x1004;
   static constexpr count most_buffer_bytes = 0x1010;
@@ -80,6 +84,12 @@ struct opencl_api {
   handle (*create_queue)(handle, handle, flags, status*);
   status (*release_queue)(handle);
   status (*finish)(handle);
+  status (*flush)(handle);
+  status (*mark)(handle, count, const handle*, handle*);
+  status (*barrier)(handle, count, const handle*, handle*);
+  status (*release_event)(handle);
+  void* (*map)(handle, handle, count, flags, size, size, count, const handle*, handle*, status*);
+  status (*unmap)(handle, handle, void*, count, const handle*, handle*);
   handle (*create_buffer)(handle, flags, size, void*, status*);
   status (*release_buffer)(handle);
   status (*write)(handle, handle, count, size, size, const void*, count, const handle*, handle*);

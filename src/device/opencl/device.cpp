@@ -62,6 +62,7 @@ device_traits traits_of(const cl& api, cl::handle platform, cl::handle id, std::
                                 cl::text(api.platform_info, platform, cl::platform_version),
                                 text(cl::driver_version)),
           .version = version >= 300 ? version : version_in(text(cl::language_version)),
+          .is_cpu = (number(cl::device_type) & cl::cpu_device) != 0,
           .doubles = has("cl_khr_fp64"),
           .int64 = text(cl::profile) == "FULL_PROFILE" || has("cles_khr_int64"),
           .int64_atomics = has("cl_khr_int64_base_atomics") && has("cl_khr_int64_extended_atomics"),
@@ -92,14 +93,17 @@ struct connection {
   cl::handle id;
   cl::owned context;
   cl::owned queue;
+  /// For copies that run beside kernels.
+  cl::owned copies;
 };
 
 class opencl_memory final : public memory {
  public:
-  opencl_memory(const connection& to, std::size_t bytes)
+  opencl_memory(const connection& to, std::size_t bytes, cl::flags kind = 0)
       : to_(to),
         buffer_(make(fmt::format("allocating {} bytes", bytes), to.api.release_buffer,
-                     to.api.create_buffer, to.context.get(), cl::read_write, bytes, nullptr)) {}
+                     to.api.create_buffer, to.context.get(), cl::read_write | kind, bytes,
+                     nullptr)) {}
 
   void write(std::span<const std::byte> from, std::size_t offset) override {
     copy(to_.api.write, from, offset, "copying to the device");
@@ -133,6 +137,49 @@ class opencl_memory final : public memory {
   cl::handle handle_ = buffer_.get();
 };
 
+class opencl_staging final : public staging {
+ public:
+  opencl_staging(const connection& to, std::size_t bytes)
+      : to_(to), block_(to, bytes), pinned_(to, bytes, cl::pinned) {
+    cl::status result = cl::success;
+    host_ =
+        static_cast<std::byte*>(to.api.map(to.copies.get(), pinned_.handle(), 1, cl::for_writing, 0,
+                                           bytes, 0, nullptr, nullptr, &result));
+    cl::check(result, "pinning memory");
+  }
+  opencl_staging(const opencl_staging&) = delete;
+  opencl_staging& operator=(const opencl_staging&) = delete;
+  ~opencl_staging() override {
+    to_.api.unmap(to_.copies.get(), pinned_.handle(), host_, 0, nullptr, nullptr);
+    to_.api.finish(to_.copies.get());
+  }
+
+  std::byte* host() override { return host_; }
+  memory& block() override { return block_; }
+
+  void send(std::size_t offset, std::size_t bytes) override {
+    cl::check(to_.api.write(to_.copies.get(), block_.handle(), 0, offset, bytes, host_ + offset, 0,
+                            nullptr, nullptr),
+              doing);
+    cl::check(to_.api.flush(to_.copies.get()), doing);
+  }
+  void receive() override {
+    cl::handle sent = nullptr;
+    cl::check(to_.api.mark(to_.copies.get(), 0, nullptr, &sent), doing);
+    const cl::owned owner(sent, to_.api.release_event);
+    cl::check(to_.api.flush(to_.copies.get()), doing);
+    cl::check(to_.api.barrier(to_.queue.get(), 1, &sent, nullptr), doing);
+  }
+
+ private:
+  static constexpr const char* doing = "copying to the device";
+
+  const connection& to_;
+  opencl_memory block_;
+  opencl_memory pinned_;
+  std::byte* host_ = nullptr;
+};
+
 class opencl_kernel final : public kernel {
  public:
   opencl_kernel(const connection& to, cl::handle program, const std::string& name)
@@ -158,6 +205,7 @@ class opencl_kernel final : public kernel {
     cl::check(to_.api.launch(to_.queue.get(), kernel_.get(), 1, nullptr, &items, &shape.group_size,
                              0, nullptr, nullptr),
               "launching a kernel");
+    cl::check(to_.api.flush(to_.queue.get()), "launching a kernel");
   }
 
  private:
@@ -205,9 +253,13 @@ connection connect(const cl& api, const found_device& found) {
       platform_key, reinterpret_cast<std::intptr_t>(found.platform), 0};
   cl::owned context = make("opening the device", api.release_context, api.create_context,
                            properties.data(), 1U, &found.id, nullptr, nullptr);
-  cl::owned queue = make("opening the device", api.release_queue, api.create_queue, context.get(),
-                         found.id, cl::flags{0});
-  return {api, found.id, std::move(context), std::move(queue)};
+  const auto make_queue = [&] {
+    return make("opening the device", api.release_queue, api.create_queue, context.get(), found.id,
+                cl::flags{0});
+  };
+  cl::owned queue = make_queue();
+  cl::owned copies = make_queue();
+  return {api, found.id, std::move(context), std::move(queue), std::move(copies)};
 }
 
 class opencl_device final : public device {
@@ -219,7 +271,14 @@ class opencl_device final : public device {
   std::unique_ptr<memory> allocate(std::size_t bytes) override {
     return std::make_unique<opencl_memory>(to_, std::max<std::size_t>(bytes, 1));
   }
-  void wait() override { cl::check(to_.api.finish(to_.queue.get()), "a kernel or a copy"); }
+  std::unique_ptr<staging> stage(std::size_t bytes) override {
+    return std::make_unique<opencl_staging>(to_, bytes);
+  }
+  void wait() override {
+    for (const cl::owned* one : {&to_.copies, &to_.queue})
+      cl::check(to_.api.finish(one->get()), "a kernel or a copy");
+  }
+  void wait_for(void* /*event*/) override { fail("sheaf: OpenCL can't wait for an event of CUDA"); }
 
  private:
   std::unique_ptr<program> build(const std::string& text, const std::vector<std::string>& options,

@@ -70,27 +70,31 @@ struct worker {
   vec spare;
 };
 
-class scanner {
+class scanner final : public batch_scanner {
  public:
-  scanner(const cpu& on, const bound_plan& bound, const run_options& options, query_state& state)
-      : on_(on), bound_(bound), state_(state), pause_(options, rows_reported_), workers_(on) {}
+  scanner(const cpu& on, const run_options& options, query_state& state)
+      : on_(on), state_(state), pause_(options, rows_reported_), workers_(on) {}
 
-  void read(batch_reader& reader) {
-    std::int64_t waiting = 0;
-    while (std::optional<batch> next = reader.next(bound_.columns)) {
-      waiting += next->rows;
-      first_vectors_.push_back(first_vectors_.back() + ceil_div(next->rows, vector_rows));
-      wave_.push_back(*std::move(next));
-      if (waiting >= wave_rows_per_thread * on_.threads() || wave_.size() >= most_wave_batches) {
-        run_wave(std::exchange(waiting, 0));
-      } else {
-        report(state_.rows_read + waiting);
+  void take(batch next) override {
+    for (const column_view& one : next.columns) {
+      if (one.gpu() != column_view::on_host) {
+        reject("column '{}' is on the device cuda:{}, so the query must run there", one.name(),
+               one.gpu());
       }
     }
-    run_wave(waiting);
+    waiting_ += next.rows;
+    first_vectors_.push_back(first_vectors_.back() + ceil_div(next.rows, vector_rows));
+    wave_.push_back(std::move(next));
+    if (waiting_ >= wave_rows_per_thread * on_.threads() || wave_.size() >= most_wave_batches) {
+      flush();
+    } else {
+      report(state_.rows_read + waiting_);
+    }
   }
 
-  void merge() {
+  void flush() override { run_wave(std::exchange(waiting_, 0)); }
+
+  void merge() override {
     if (shared_) {
       empty_tables();
       shared_->seal();
@@ -216,7 +220,6 @@ class scanner {
   }
 
   const cpu& on_;
-  const bound_plan& bound_;
   query_state& state_;
   std::int64_t rows_reported_ = 0;
   check_in pause_;
@@ -226,6 +229,7 @@ class scanner {
   std::int64_t routing_until_ = 0;
 
   std::vector<batch> wave_;
+  std::int64_t waiting_ = 0;
   /// For each batch of the wave, and then its end.
   std::vector<std::int64_t> first_vectors_{0};
   std::int64_t step_ = short_step;
@@ -240,10 +244,16 @@ bound_plan::bound_plan(const batch_reader& reader, const query& asked)
         return columns.emplace_back(reader.find(name)).described.type();
       })) {}
 
+std::unique_ptr<batch_scanner> batch_scanner::make(const cpu& on, const run_options& options,
+                                                   query_state& state) {
+  return std::make_unique<scanner>(on, options, state);
+}
+
 void scan_rows(const cpu& on, batch_reader& reader, const bound_plan& bound,
                const run_options& options, query_state& state) {
-  scanner all(on, bound, options, state);
-  all.read(reader);
+  scanner all(on, options, state);
+  while (std::optional<batch> next = reader.next(bound.columns)) all.take(*std::move(next));
+  all.flush();
   all.merge();
 }
 

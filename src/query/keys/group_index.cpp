@@ -109,8 +109,10 @@ void group_index::choose_index() {
   if (map_) return;
   // A map costs 4 bytes a place, and a hash table up to 24 for each group.
   const std::size_t most_places = std::max(context_.map_places, 16 * size_);
-  if (context_.strategy != grouping::hashed && layout_.bits() < 32 &&
-      (std::size_t{1} << layout_.bits()) <= most_places) {
+  const grouping wanted = context_.strategy;
+  const bool hashed = wanted == grouping::hashed || wanted == grouping::shared_hashed ||
+                      wanted == grouping::global_hashed;
+  if (!hashed && layout_.bits() < 32 && (std::size_t{1} << layout_.bits()) <= most_places) {
     slots_.reset();
     group_id* const map = map_.emplace(context_.account, std::size_t{1} << layout_.bits()).data();
     for (group_id id = 0; id < size_; ++id) map[stored_[id]] = id + 1;

@@ -1,6 +1,6 @@
 #include "key_words.hpp"
 
-#include <sheaf/reduce/scalar.hpp>
+#include "../../arith/arith.hpp"
 
 namespace sheaf::detail {
 namespace {
@@ -66,10 +66,8 @@ void key_words::encode(std::size_t key, held_as held, const vec& values, int cou
     encode_texts(key, values, count, numbered);
   } else if (held == held_as::real) {
     values.compute([count, x = values.values<double>(), to = of(key, minor).write<std::int64_t>()] {
-      // Both zeros are one key, and so are all NaNs.
       SHEAF_INDEPENDENT
-      for (int j = 0; j < count; ++j)
-        to[j] = ordered(std::bit_cast<std::int64_t>(canonical(x[j] + 0.0)));
+      for (int j = 0; j < count; ++j) to[j] = sheaf_real_key(x[j]);
     });
   } else if (values.is_broad()) {
     // Both words have a sign, so a value that is narrow in another vector has the same ones.
@@ -112,7 +110,7 @@ void key_words::decode(std::size_t key, const data_type& type, int count,
     decode_texts(key, count, numbered, out);
   } else if (type.held() == held_as::real) {
     std::transform(low, low + count, out.write<double>(),
-                   [](std::int64_t bits) { return std::bit_cast<double>(ordered(bits)); });
+                   [](std::int64_t bits) { return std::bit_cast<double>(sheaf_ordered(bits)); });
   } else if (is_zero(of(key, major))) {
     std::copy_n(low, count, out.write<std::int64_t>());
     out.measure(count);

@@ -44,7 +44,4 @@ class key_words {
   std::vector<vec> words_;
 };
 
-/// Turns a double's bits into an integer of the same order, and back.
-inline std::int64_t ordered(std::int64_t bits) { return bits ^ ((bits >> 63) & INT64_MAX); }
-
 }  // namespace sheaf::detail

@@ -20,8 +20,9 @@ bool is_exact(const data_type& type) {
   return type.is == kind::integer || type.is == kind::decimal || type.is == kind::boolean;
 }
 
-bool can_overflow(op does) {
-  return (does >= op::add && does <= op::modulo) || does == op::to_whole || does == op::retype;
+/// Rounded once.
+double to_real(wide value, int scale) {
+  return scale == 0 ? static_cast<double>(value) : std::stod(fmt::format("{}e-{}", value, scale));
 }
 
 data_type with_tick(std::string prefix, std::int64_t tick, std::string_view suffix = "") {
@@ -58,7 +59,7 @@ int builder::constant(const data_type& of, scalar value) {
 int builder::whole(wide value) { return constant(unbounded(), {value}); }
 
 int builder::emit(op does, data_type of, int a, int b, int c) {
-  const bool guarded = can_overflow(does) && of.held() == held_as::whole;
+  const bool guarded = can_overflow(does, of);
   return steps_.add({does, std::move(of), {a, b, c}, 0, {}, guarded ? guard : no_step, origin});
 }
 
@@ -80,6 +81,8 @@ int builder::real(int a) {
   a = typed(a, type_of("g"));
   if (type(a).is == kind::real) return a;
   if (!is_exact(type(a))) mismatch(a);
+  if (steps_[a].does == op::constant && !steps_[a].values[0].null)
+    return constant(type_of("g"), {.real = to_real(steps_[a].values[0].whole, type(a).scale)});
   return emit(op::to_real, type_of("g"), a);
 }
 
@@ -269,9 +272,7 @@ int builder::is_in(int a, std::span<const expr> members) {
   for (const expr& member : members) {
     const data_type& of = member.node().type;
     scalar value = member.node().value;
-    if (both.is == kind::real && is_exact(of)) {
-      value = {.real = std::stod(fmt::format("{}e-{}", value.whole, of.scale))};
-    }
+    if (both.is == kind::real && is_exact(of)) value = {.real = to_real(value.whole, of.scale)};
     const bool fits = value.null || both.held() != held_as::whole ||
                       !__builtin_mul_overflow(value.whole, units_per(of, both), &value.whole);
     if (fits && !value.null && !std::isnan(value.real)) made.values.push_back(std::move(value));

@@ -209,10 +209,15 @@ std::vector<data_type> plan::key_types() const {
   return types;
 }
 
-std::string plan::describe() const {
+std::vector<std::string> plan::column_labels() const {
   std::vector<std::string> quoted;
   quoted.reserve(columns.size());
   for (const std::string& name : columns) quoted.push_back(fmt::format("column {:?}", name));
+  return quoted;
+}
+
+std::string plan::describe() const {
+  const std::vector<std::string> quoted = column_labels();
   std::string text;
   for (const filter_plan& filter : filters)
     text += fmt::format("Filter, keeping ${}\n{}", filter.keep, filter.steps.describe(quoted));

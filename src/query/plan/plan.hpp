@@ -59,6 +59,13 @@ struct plan {
   std::string describe() const;
   const data_type& type_of_carried(int place) const { return rows[carried[place]].type; }
   std::vector<data_type> key_types() const;
+  /// Whether a cell's sum is of doubles, or of products with one.
+  bool sums_reals(const cell_plan& cell) const {
+    return type_of_carried(cell.a).is == kind::real ||
+           (cell.b != no_step && type_of_carried(cell.b).is == kind::real);
+  }
+  /// What descriptions call the columns.
+  std::vector<std::string> column_labels() const;
   /// Picks the keys from something for each carried step.
   template <class T>
   std::span<const T> keys_among(std::span<const T> all, std::array<T, most_keys>& room) const {

@@ -1,5 +1,7 @@
 #include "program.hpp"
 
+#include <algorithm>
+
 #include "../../columns/reject.hpp"
 
 namespace sheaf::detail {
@@ -17,6 +19,15 @@ constexpr std::array names{"input",    "constant",   "add",          "subtract",
                            "year",     "month"};
 
 }  // namespace
+
+step renumbered(step one, std::span<const int> numbers) {
+  const auto renumber = [numbers](int& operand) {
+    operand = operand != no_step ? numbers[operand] : no_step;
+  };
+  std::ranges::for_each(one.in, renumber);
+  renumber(one.guard);
+  return one;
+}
 
 int program::add(step made) {
   std::string key;

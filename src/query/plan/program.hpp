@@ -3,6 +3,7 @@
 
 #include <array>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "../expr_node.hpp"
@@ -54,6 +55,14 @@ struct step {
   /// What it is part of, for errors.
   std::optional<expr> origin{};
 };
+
+inline bool can_overflow(op does, const data_type& result) {
+  return result.held() == held_as::whole &&
+         ((does >= op::add && does <= op::modulo) || does == op::to_whole || does == op::retype);
+}
+
+/// The same step in a program where step k has `numbers[k]`.
+step renumbered(step one, std::span<const int> numbers);
 
 /// A step's operands come before it.
 class program {

@@ -25,6 +25,13 @@ void null_cells::absorb(const located_rows& rows, const cell_column& other, grou
   for (int j = 0; j < rows.count; ++j) to[rows.ids[j]] += theirs.get(from[j]);
 }
 
+void null_cells::add_folded(const located_rows& rows, const folded_cell& folded,
+                            lane_inputs& /*inputs*/) {
+  if (folded.values->high == 0) return;
+  std::int64_t* const to = counts.cover(rows.groups);
+  for (int j = 0; j < rows.count; ++j) to[rows.ids[j]] += folded.values->narrow()[j];
+}
+
 void null_cells::write(wire_writer& out, std::size_t groups) const {
   const std::size_t held = std::min(groups, counts.capacity());
   out.put(std::uint64_t{held});

@@ -7,6 +7,18 @@
 
 namespace sheaf::detail {
 
+/// What a device has made of some groups' rows for one cell: a count of nulls, a value, or one of
+/// the terms of a sum.
+struct folded_cell {
+  int cell;
+  const vec* values;
+  /// A term is the value times 2^`exponent`, unless the value flags an infinity.
+  int exponent = 0;
+  std::uint32_t infinity = 0;
+  /// 1 for the terms of what rounding took from products.
+  int part = 0;
+};
+
 class cell_column {
  public:
   cell_column() = default;
@@ -19,6 +31,11 @@ class cell_column {
   /// The same for the groups `from` of another table.
   virtual void absorb(const located_rows& rows, const cell_column& other, group_ids from,
                       lane_inputs& inputs) = 0;
+  /// The same, for inputs that start as zeros. Terms and counts come for distinct groups.
+  virtual void add_folded(const located_rows& rows, const folded_cell& folded,
+                          lane_inputs& inputs) {
+    add(rows, *folded.values, nullptr, inputs);
+  }
   /// Brings these groups' lanes back within their limit.
   virtual void carry(group_ids /*ids*/) {}
   /// Must come between the last `add`, `absorb` or `read`, and any other use.
@@ -34,6 +51,8 @@ class null_cells final : public cell_column {
   void add(const located_rows& rows, const vec& a, const vec* b, lane_inputs& inputs) override;
   void absorb(const located_rows& rows, const cell_column& other, group_ids from,
               lane_inputs& inputs) override;
+  void add_folded(const located_rows& rows, const folded_cell& folded,
+                  lane_inputs& inputs) override;
   void write(wire_writer& out, std::size_t groups) const override;
   void read(wire_reader& in, std::size_t groups) override;
 

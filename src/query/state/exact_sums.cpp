@@ -232,7 +232,8 @@ void exact_sums::add_real_products(const located_rows& rows, const vec& a, const
     a.compute([&exact, x, y, count, high = rounded_part.write<double>(),
                low = lost_part.write<double>()] {
       SHEAF_INDEPENDENT
-      for (int j = 0; j < count; ++j) exact[j] = multiply_exactly(x[j], y[j], high[j], low[j]);
+      for (int j = 0; j < count; ++j)
+        exact[j] = sheaf_multiply_exactly(x[j], y[j], &high[j], &low[j]);
     });
     add_real(rows, rounded_part, 0, inputs);
     add_real(rows, lost_part, 1, inputs);
@@ -285,6 +286,44 @@ void exact_sums::absorb(const located_rows& rows, const cell_column& other, grou
   for (int j = 0; j < rows.count && !theirs.planes_.empty(); ++j) {
     theirs.planes_.for_each_term(
         from[j], [&](int plane, wide value) { planes_.add(plane, rows.ids[j], value); });
+  }
+}
+
+void exact_sums::add_folded(const located_rows& rows, const folded_cell& folded,
+                            lane_inputs& inputs) {
+  planes_.cover(rows.groups);
+  const vec& values = *folded.values;
+  if (folded.infinity != no_infinity) {
+    for_each_located(rows.ids, rows.count, [&](group_id id, int j) {
+      if (values.narrow()[j] != 0) planes_.add(sum_planes::infinite, id, counted(folded.infinity));
+    });
+    return;
+  }
+  window& within = windows_[folded.part];
+  if (!std::exchange(within.used, true) && bias_ != 0) {
+    const int on_grid = folded.exponent - ((folded.exponent - usual_unit) & (unit_grid - 1));
+    within.unit = std::clamp(on_grid, lowest_unit, highest_unit);
+  }
+  std::int64_t* const low = inputs.accumulate(first_lane_ + (2 * folded.part));
+  std::int64_t* const high =
+      limbs_ > 1 ? inputs.accumulate(first_lane_ + (2 * folded.part) + 1) : nullptr;
+  // A few terms of 57 bits still make an input that lanes can take.
+  const int shift = folded.exponent - within.unit;
+  const int room = shift >= 0 ? 57 + (high != nullptr ? lane_input_bits : 0) - shift : 0;
+  for (int j = 0; j < rows.count; ++j) {
+    const wide value = values.whole_at(j);
+    if (value == 0) continue;
+    if (room <= 0 || (value < 0 ? ~value : value) >> room != 0) {
+      planes_.add_term(rows.ids[j], static_cast<std::int64_t>(value & terms::mask),
+                       folded.exponent + bias_);
+      planes_.add_term(rows.ids[j], static_cast<std::int64_t>(value >> terms::digits),
+                       folded.exponent + terms::digits + bias_);
+    } else if (high == nullptr) {
+      low[j] += static_cast<std::int64_t>(value << shift);
+    } else {
+      low[j] += static_cast<std::int64_t>((value << shift) & (lane_input_limit - 1));
+      high[j] += static_cast<std::int64_t>((value << shift) >> lane_input_bits);
+    }
   }
 }
 

@@ -35,10 +35,27 @@ class exact_sums final : public cell_column {
   void add(const located_rows& rows, const vec& a, const vec* b, lane_inputs& inputs) override;
   void absorb(const located_rows& rows, const cell_column& other, group_ids from,
               lane_inputs& inputs) override;
+  void add_folded(const located_rows& rows, const folded_cell& folded,
+                  lane_inputs& inputs) override;
   void carry(group_ids ids) override;
   void seal(std::size_t groups) override;
   void write(wire_writer& out, std::size_t groups) const override;
   void read(wire_reader& in, std::size_t groups) override;
+
+  /// Calls `visit(value, exponent)` for the terms of a group's sum, and returns the infinities.
+  template <class Visit>
+  std::uint32_t for_each_scaled_term(group_id id, const Visit& visit) const {
+    std::uint32_t met = no_infinity;
+    for_each_term(id, [&](int plane, wide value) {
+      if (plane != sum_planes::infinite) {
+        visit(value, (64 * plane) - bias_);
+      } else {
+        met |= (static_cast<std::uint64_t>(value) != 0 ? plus_infinity : no_infinity) |
+               (value >> 64 != 0 ? minus_infinity : no_infinity);
+      }
+    });
+    return met;
+  }
 
   // These are in sum_values.cpp.
   exact_value value(group_id id) const;

@@ -1,6 +1,6 @@
 #include "extremes.hpp"
 
-#include <sheaf/reduce/scalar.hpp>
+#include "../../arith/arith.hpp"
 
 namespace sheaf::detail {
 
@@ -14,19 +14,30 @@ extremes::extremes(data_type type, bool greatest, lane_table& lanes, const table
 
 extremes::~extremes() { context_.account.give_back(text_bytes_); }
 
-void extremes::score(const vec& values, int count, std::int64_t* scores) const {
-  values.compute([&values, count, scores, real = type_.is == kind::real,
-                  mask = static_cast<std::int64_t>(flip())] {
+void extremes::values_of(const std::int64_t* scores, int count, held_as held, bool greatest,
+                         vec& out) {
+  const auto value = [greatest](std::int64_t one) { return sheaf_score(one, greatest); };
+  if (held == held_as::real) {
+    std::transform(scores, scores + count, out.write<double>(), [value](std::int64_t one) {
+      return std::bit_cast<double>(sheaf_ordered(value(one)));
+    });
+  } else {
+    std::transform(scores, scores + count, out.write<std::int64_t>(), value);
+    out.measure(count);
+  }
+}
+
+void extremes::score(const vec& values, int count, held_as held, bool greatest,
+                     std::int64_t* scores) {
+  values.compute([&values, count, scores, real = held == held_as::real, greatest] {
     if (real) {
       const double* const x = values.values<double>();
       SHEAF_INDEPENDENT
-      for (int j = 0; j < count; ++j)
-        scores[j] =
-            (ordered(std::bit_cast<std::int64_t>(x[j])) ^ mask) | -std::int64_t{is_nan(x[j])};
+      for (int j = 0; j < count; ++j) scores[j] = sheaf_real_score(x[j], greatest);
     } else {
       const std::int64_t* const x = values.narrow();
       SHEAF_INDEPENDENT
-      for (int j = 0; j < count; ++j) scores[j] = x[j] ^ mask;
+      for (int j = 0; j < count; ++j) scores[j] = sheaf_score(x[j], greatest);
     }
     if (const std::uint8_t* const valid = values.valid) {
       SHEAF_INDEPENDENT
@@ -69,14 +80,15 @@ void extremes::add_beside_lanes(const located_rows& rows, const vec& values) {
 }
 
 void extremes::add(const located_rows& rows, const vec& a, const vec* /*b*/, lane_inputs& inputs) {
-  has_lane() ? score(a, rows.count, inputs.write(lane_)) : add_beside_lanes(rows, a);
+  has_lane() ? score(a, rows.count, type_.held(), greatest_, inputs.write(lane_))
+             : add_beside_lanes(rows, a);
 }
 
 void extremes::absorb(const located_rows& rows, const cell_column& other, group_ids from,
                       lane_inputs& inputs) {
   const auto& theirs = static_cast<const extremes&>(other);
   if (has_lane()) {
-    theirs.lanes_.get(lane_, from, inputs.write(lane_));
+    theirs.get_scores(from, inputs.write(lane_));
     return;
   }
   vec values(context_.set);
@@ -87,18 +99,10 @@ void extremes::absorb(const located_rows& rows, const cell_column& other, group_
 void extremes::get(group_ids ids, vec& out) const {
   const int count = count_of(ids);
   out.valid = nullptr;
-  if (type_.held() == held_as::real) {
+  if (has_lane()) {
     per_row<std::int64_t> scores;
-    lanes_.get(lane_, ids, scores.data());
-    std::transform(scores.begin(), scores.begin() + count, out.write<double>(),
-                   [mask = flip()](std::uint64_t one) {
-                     return std::bit_cast<double>(ordered(static_cast<std::int64_t>(one ^ mask)));
-                   });
-  } else if (type_.is_narrow()) {
-    std::int64_t* const to = out.write<std::int64_t>();
-    lanes_.get(lane_, ids, to);
-    std::transform(to, to + count, to, [mask = flip()](std::uint64_t one) { return one ^ mask; });
-    out.measure(count);
+    get_scores(ids, scores.data());
+    values_of(scores.data(), count, type_.held(), greatest_, out);
   } else if (type_.held() == held_as::text) {
     std::uint8_t* const valid = out.write_validity();
     text* const to = out.write<text>();

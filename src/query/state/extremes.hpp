@@ -24,13 +24,18 @@ class extremes final : public cell_column {
   /// A group that has had no value may get any, or null.
   void get(group_ids ids, vec& out) const;
 
+  /// These three are for doubles and narrow whole numbers.
+  void get_scores(group_ids ids, std::int64_t* to) const { lanes_.get(lane_, ids, to); }
+  static void score(const vec& values, int count, held_as held, bool greatest,
+                    std::int64_t* scores);
+  static void values_of(const std::int64_t* scores, int count, held_as held, bool greatest,
+                        vec& out);
+
  private:
   bool has_lane() const { return type_.is_narrow() || type_.is == kind::real; }
-  /// Turns a value that orders as a signed number into a score, and back.
-  std::uint64_t flip() const { return (std::uint64_t{1} << 63) - (greatest_ ? 0 : 1); }
+  /// Turns a broad value into a score, and back.
   unsigned_wide broad_flip() const { return (unsigned_wide{1} << 127) - (greatest_ ? 0 : 1); }
 
-  void score(const vec& values, int count, std::int64_t* scores) const;
   void add_beside_lanes(const located_rows& rows, const vec& values);
   void add_texts(const located_rows& rows, const vec& values);
 

@@ -25,14 +25,22 @@ void group_table::add_lanes(const located_rows& rows, table_room& room) {
   for (const auto& column : cells_) column->carry(rows.span());
 }
 
+located_rows group_table::locate(std::span<const vec* const> keys, int count, group_id* ids,
+                                 table_room& room) {
+  groups_.locate(keys, count, ids, room.keys);
+  lanes_.cover(size());
+  return {ids, count, size()};
+}
+
+void group_table::clear_inputs(table_room& room) const {
+  for (std::size_t lane = 0; lane < lanes_.lanes(); ++lane)
+    room.inputs.clear(static_cast<int>(lane));
+}
+
 void group_table::add(std::span<const vec* const> values, int count, table_room& room) {
   std::array<const vec*, plan::most_keys> keys;
-
   alignas(64) per_row<group_id> ids;
-  groups_.locate(plan_.keys_among(values, keys), count, ids.data(), room.keys);
-  lanes_.cover(size());
-
-  const located_rows rows{ids.data(), count, size()};
+  const located_rows rows = locate(plan_.keys_among(values, keys), count, ids.data(), room);
   room.inputs.borrow(rows_lane, one_rows.data());
   for (std::size_t k = 0; k < cells_.size(); ++k) {
     const cell_plan& cell = plan_.cells[k];
@@ -42,16 +50,34 @@ void group_table::add(std::span<const vec* const> values, int count, table_room&
   add_lanes(rows, room);
 }
 
+void group_table::add_folded(std::span<const vec* const> keys, int count,
+                             const std::int64_t* row_counts, std::span<const folded_cell> folded,
+                             table_room& room) {
+  per_row<group_id> ids;
+  const located_rows rows = locate(keys, count, ids.data(), room);
+  clear_inputs(room);
+  room.inputs.borrow(rows_lane, row_counts);
+  for (const folded_cell& one : folded) cells_[one.cell]->add_folded(rows, one, room.inputs);
+  add_lanes(rows, room);
+}
+
 void group_table::absorb(const group_table& other, group_ids from, table_room& room) {
   other.groups_.values_of(from, room.keys);
   per_row<group_id> ids;
-  groups_.locate(room.keys.value_pointers, count_of(from), ids.data(), room.keys);
-  lanes_.cover(size());
-
-  const located_rows rows{ids.data(), count_of(from), size()};
-  other.lanes_.get(rows_lane, from, room.inputs.write(rows_lane));
+  const located_rows rows = locate(room.keys.value_pointers, count_of(from), ids.data(), room);
+  other.count_rows(from, room.inputs.write(rows_lane));
   for (std::size_t k = 0; k < cells_.size(); ++k)
     cells_[k]->absorb(rows, *other.cells_[k], from, room.inputs);
+  add_lanes(rows, room);
+}
+
+void group_table::absorb_cells(const group_table& other, group_ids from,
+                               std::span<const int> places, table_room& room) {
+  other.groups_.values_of(from, room.keys);
+  per_row<group_id> ids;
+  const located_rows rows = locate(room.keys.value_pointers, count_of(from), ids.data(), room);
+  clear_inputs(room);
+  for (const int k : places) cells_[k]->absorb(rows, *other.cells_[k], from, room.inputs);
   add_lanes(rows, room);
 }
 

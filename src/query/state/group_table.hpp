@@ -27,6 +27,12 @@ class group_table {
   /// Takes some groups of a sealed table.
   void absorb(const group_table& other, group_ids from, table_room& room);
   void absorb(const group_table& other);
+  /// Takes what a device has folded. `row_counts` has the rows behind each of `count` keys.
+  void add_folded(std::span<const vec* const> keys, int count, const std::int64_t* row_counts,
+                  std::span<const folded_cell> folded, table_room& room);
+  /// Takes some groups of a sealed table with no rows, and with only these of their cells.
+  void absorb_cells(const group_table& other, group_ids from, std::span<const int> places,
+                    table_room& room);
   /// Must come between the last `add`, `absorb` or `read`, and any other use.
   void seal();
   void write(wire_writer& out) const;
@@ -38,14 +44,18 @@ class group_table {
   const group_index& groups() const { return groups_; }
   std::size_t size() const { return groups_.size(); }
 
- private:
-  friend table_room;
-  static constexpr int rows_lane = 0;
-
+  void count_rows(group_ids ids, std::int64_t* to) const { lanes_.get(rows_lane, ids, to); }
   template <class Cells>
   const Cells& cells(int place) const {
     return static_cast<const Cells&>(*cells_[place]);
   }
+
+ private:
+  friend table_room;
+  static constexpr int rows_lane = 0;
+
+  located_rows locate(std::span<const vec* const> keys, int count, group_id* ids, table_room& room);
+  void clear_inputs(table_room& room) const;
   void add_lanes(const located_rows& rows, table_room& room);
   void count_values(const aggregate_plan& aggregate, group_ids ids, std::int64_t* counts) const;
   double second_moment(const aggregate_plan& aggregate, group_id id, std::int64_t count) const;

@@ -21,6 +21,13 @@ class lane_inputs {
 
   /// Room for a lane's values.
   std::int64_t* write(int lane) { return inputs_[lane].write<std::int64_t>(); }
+  /// The same, with what it holds, after `clear`.
+  std::int64_t* accumulate(int lane) {
+    const bool cleared = (*this)[lane] == zero_rows.data();
+    std::int64_t* const room = write(lane);
+    if (cleared) std::fill_n(room, vector_rows, 0);
+    return room;
+  }
   void borrow(int lane, const std::int64_t* values) { inputs_[lane].borrow(values); }
   void clear(int lane) { borrow(lane, zero_rows.data()); }
   const std::int64_t* operator[](std::size_t lane) const { return inputs_[lane].narrow(); }

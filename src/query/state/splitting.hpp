@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "../../arith/arith.hpp"
 #include "lanes.hpp"
 
 namespace sheaf::detail {
@@ -32,51 +33,26 @@ struct terms {
   int count = 0;
 };
 
-/// Adding 1.5 * 2^52 units to a value rounds it to whole units, and leaves their count in the sum's
-/// low bits. What that rounding took is exact, and goes to the lower limb.
+/// What `sheaf_cut_limb` takes for units of 2^`unit`.
+inline double magic_for(int unit) { return std::ldexp(1.5, unit + 52); }
+
+/// Cuts doubles into the two limbs of a window.
 class splitter {
  public:
-  explicit splitter(int unit) : low_(magic(unit)), high_(magic(unit + lane_input_bits)) {}
+  explicit splitter(int unit) : low_(magic_for(unit)), high_(magic_for(unit + lane_input_bits)) {}
 
   /// Returns 0 if the limbs hold `x` exactly.
   [[gnu::always_inline]] std::uint64_t operator()(double x, std::int64_t& low,
                                                   std::int64_t& high) const {
-    const double upper = x + high_;
-    const double rest = x - (upper - high_);
-    const double lower = rest + low_;
-    high = static_cast<std::int64_t>(bits(upper) - bits(high_));
-    low = static_cast<std::int64_t>(bits(lower) - bits(low_));
-    return ((bits(upper) ^ bits(high_)) >> 52) | (bits(rest - (lower - low_)) << 1);
+    const std::int64_t upper = sheaf_cut_limb(&x, high_);
+    high = upper;
+    low = sheaf_cut_limb(&x, low_);
+    return ((upper + (std::uint64_t{1} << 51)) >> 52) | (sheaf_double_bits(x) << 1);
   }
 
  private:
-  static std::uint64_t bits(double x) { return std::bit_cast<std::uint64_t>(x); }
-  static double magic(int unit) { return std::ldexp(1.5, unit + 52); }
-
   double low_;
   double high_;
 };
-
-/// Dekker's product, which needs no fused instruction: `high + low` is `x * y`. Returns 0, with
-/// zeros for both, where some step might overflow or underflow.
-[[gnu::always_inline]] inline std::uint8_t multiply_exactly(double x, double y, double& high,
-                                                            double& low) {
-  const auto is_safe = [](double factor) {
-    const std::uint64_t magnitude = std::bit_cast<std::uint64_t>(factor) << 1;
-    return std::uint64_t{(magnitude >> 53) - (1023 - 450) <= 900} | std::uint64_t{magnitude == 0};
-  };
-  const std::uint64_t safe = is_safe(x) & is_safe(y);
-  x = std::bit_cast<double>(std::bit_cast<std::uint64_t>(x) & -safe);
-  y = std::bit_cast<double>(std::bit_cast<std::uint64_t>(y) & -safe);
-  const auto upper_half = [](double factor) {
-    const double spread = factor * (0x1p27 + 1);
-    return spread - (spread - factor);
-  };
-  const double a = upper_half(x);
-  const double b = upper_half(y);
-  high = x * y;
-  low = ((((a * b) - high) + (a * (y - b))) + ((x - a) * b)) + ((x - a) * (y - b));
-  return static_cast<std::uint8_t>(safe);
-}
 
 }  // namespace sheaf::detail

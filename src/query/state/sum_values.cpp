@@ -13,19 +13,14 @@ constexpr std::int64_t exact_in_double = std::int64_t{1} << 53;
 
 exact_value exact_sums::value(group_id id) const {
   exact_value sum;
-  int lowest = sum_planes::count;
-  for_each_term(id, [&](int plane, wide) { lowest = std::min(lowest, plane); });
-  for_each_term(id, [&](int plane, wide value) {
-    if (plane == sum_planes::infinite) {
-      sum.infinities |= (static_cast<std::uint64_t>(value) != 0 ? plus_infinity : no_infinity) |
-                        (value >> 64 != 0 ? minus_infinity : no_infinity);
-    } else {
-      const big_int magnitude = big_int(value < 0 ? -static_cast<unsigned_wide>(value) : value)
-                                << (64 * (plane - lowest));
-      value < 0 ? sum.whole -= magnitude : sum.whole += magnitude;
-    }
+  int lowest = INT_MAX;
+  for_each_scaled_term(id, [&](wide, int exponent) { lowest = std::min(lowest, exponent); });
+  sum.infinities = for_each_scaled_term(id, [&](wide value, int exponent) {
+    const big_int magnitude = big_int(value < 0 ? -static_cast<unsigned_wide>(value) : value)
+                              << (exponent - lowest);
+    value < 0 ? sum.whole -= magnitude : sum.whole += magnitude;
   });
-  sum.exponent = sum.whole != 0 ? (64 * lowest) - bias_ : 0;
+  sum.exponent = sum.whole != 0 ? lowest : 0;
   return sum;
 }
 

@@ -1,0 +1,54 @@
+"""GPUs and OpenCL devices."""
+
+from functools import cache
+from typing import NamedTuple
+
+from . import _core
+
+
+class Device:
+    """A device such as "cuda" or "opencl:1", under limits that decide speed and never a result.
+
+    A device's name serves wherever no limits are needed. Each object keeps its compiled kernels.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        group_size: int | None = None,
+        shared_bytes: int | None = None,
+        memory_bytes: int | None = None,
+        launch_rows: int | None = None,
+    ) -> None:
+        self.opened = _core.Device(name, group_size, shared_bytes, memory_bytes, launch_rows)
+
+    def __repr__(self) -> str:
+        return f"sheaf.Device({self.opened.id()!r})"
+
+
+class DeviceReport(NamedTuple):
+    """What a call did on a device. A merge counts groups as rows."""
+
+    rows: int
+    host_rows: int
+    launches: int
+    strategies: list[str]
+    compiled: list[str]
+    compile_seconds: float
+
+
+@cache
+def _shared(name: str) -> Device:
+    return Device(name)
+
+
+def open_device(device: str | Device | None) -> _core.Device | None:
+    """Nothing for the CPU."""
+    if device is None or device == "cpu":
+        return None
+    if isinstance(device, Device):
+        return device.opened
+    if not isinstance(device, str):
+        raise TypeError(f"sheaf: the device is a name such as 'cuda', not {device!r}")
+    return _shared(f"{device}:0" if device in ("cuda", "opencl") else device).opened
