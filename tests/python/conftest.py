@@ -21,7 +21,7 @@ def pytest_configure(config):
 
 @pytest.fixture(scope="session", autouse=True)
 def own_caches(tmp_path_factory):
-    os.environ["SHEAF_CACHE_DIR"] = ""
+    os.environ["SHEAF_CACHE_DIR"] = str(tmp_path_factory.mktemp("kernels"))
     os.environ.setdefault("POCL_CACHE_DIR", str(tmp_path_factory.mktemp("pocl")))
     # Or PoCL would compile each kernel again for each size of block.
     os.environ["POCL_WORK_GROUP_SPECIALIZATION"] = "0"

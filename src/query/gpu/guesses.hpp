@@ -44,6 +44,8 @@ struct guesses {
   /// About how many groups there are, in how many rows.
   std::int64_t groups = 1;
   std::int64_t rows = 1;
+  /// Whether neighbouring rows tend to share a group.
+  bool runs = false;
 };
 
 }  // namespace sheaf::detail

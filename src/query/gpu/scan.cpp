@@ -19,7 +19,8 @@ constexpr int most_layouts_per_chunk = 4;
 constexpr std::size_t most_numbered_texts = 1 << 22;
 /// For the same reason, a set of distinct values goes to the host instead of growing past this.
 constexpr std::size_t most_pair_entries = 1 << 24;
-/// Each thread's rows should outweigh its share of a block's table.
+constexpr std::int64_t run_sample_rows = 256;
+/// A block's rows should outweigh clearing and merging its table.
 constexpr std::size_t least_rows_per_entry = 4;
 
 /// One from each stretch, at a place that follows no period of the data.
@@ -94,13 +95,22 @@ class device_scan {
       drain();
       nullable_.assign(nullable_.size(), true);
     }
-    if (!table_) lay_out();
+    if (!table_) lay_out(staged.rows);
     staged.memory->receive();
     launch(staged, false);
   }
 
-  void lay_out() {
+  bool has_runs(const chunk& rows) {
+    std::vector<std::int64_t> neighbours(std::min(rows.rows, run_sample_rows));
+    std::iota(neighbours.begin(), neighbours.end(), (rows.rows - std::ssize(neighbours)) / 2);
+    survey nearby(planned_.of, host_.instructions());
+    nearby.add(rows.on_host(on_, neighbours), rows.rows, true);
+    return nearby.guess(stager_->texts).groups <= run_sample_rows / 2;
+  }
+
+  void lay_out(const chunk& rows) {
     guessed_ = survey_.guess(stager_->texts);
+    guessed_.runs = guessed_.groups > 4 * run_sample_rows && has_runs(rows);
     text_ = std::make_unique<scan_text>(
         scan_text::write(planned_, guessed_, nullable_, on_.limits, state_.strategy));
     kernel_ = &on_.kernel(text_->whole(), "sheaf_scan");
@@ -199,7 +209,7 @@ class device_scan {
                 spills_.count() > rows.rows / 2);
     if (!survey_.guess(stager_->texts).differs_from(guessed_)) return false;
     drain();
-    lay_out();
+    lay_out(rows);
     return true;
   }
 

@@ -84,13 +84,15 @@ void table_layout::choose_strategy(const guesses& guessed, const session_limits&
                                             (wanted == grouping::automatic && dense)));
   if (direct) key_words = 1;
   if (wanted == grouping::global_direct || wanted == grouping::global_hashed) return;
-  // Even a small table catches the keys that are frequent or come in runs, whose rows would queue
-  // for one address. Only keys that hardly repeat gain nothing.
-  const bool repeats =
-      wanted == grouping::shared_hashed || guessed.groups <= (guessed.rows / 4) + 64;
-  cached = !(direct && fits_shared) && repeats &&
-           8 * least_cached * (key_words + lanes.size()) <= limits.shared_bytes;
-  shared = cached || (direct && fits_shared);
+  const std::size_t cacheable = limits.shared_bytes / (8 * (key_words + lanes.size()));
+  // Frequent keys keep the estimate low. Their rows, and those that come in runs, would queue for
+  // one address of the global table.
+  const bool repeats = wanted == grouping::shared_hashed || guessed.runs ||
+                       std::cmp_less_equal(guessed.groups, cacheable);
+  cached = !(direct && fits_shared) && repeats && cacheable >= least_cached;
+  // So time has no step where a table outgrows shared memory.
+  partial = direct && !fits_shared && !cached && places <= 4 * cacheable;
+  shared = cached || partial || (direct && fits_shared);
 }
 
 std::string table_layout::strategy() const {
@@ -107,8 +109,11 @@ std::string table_layout::constants(bool merges) const {
   define("KEY_WORDS", key_words);
   define("LANES", lanes.size());
   define("SUMS", sums);
-  const std::initializer_list<std::pair<const char*, bool>> flags{
-      {"DIRECT", direct}, {"SHARED", shared}, {"CACHED", cached}, {"MERGES", merges}};
+  const std::initializer_list<std::pair<const char*, bool>> flags{{"DIRECT", direct},
+                                                                  {"SHARED", shared},
+                                                                  {"CACHED", cached},
+                                                                  {"PARTIAL", partial},
+                                                                  {"MERGES", merges}};
   for (const auto& [name, set] : flags) define(name, set ? 1 : 0);
   if (merges) return text;
   define("KEYLESS", keys.empty() ? 1 : 0);
@@ -124,7 +129,7 @@ block_shape table_layout::shape(const session_limits& limits, const jit::kernel&
   const std::size_t key_bytes = cached ? 8 * key_words : 0;
   const std::size_t lane_bytes = 8 * lanes.size();
   made.entries =
-      cached ? std::min((4 * groups) + 64, limits.shared_bytes / (key_bytes + lane_bytes)) : places;
+      std::min(cached ? (4 * groups) + 64 : places, limits.shared_bytes / (key_bytes + lane_bytes));
   const auto bytes_for = [&](std::size_t replicas) {
     return made.entries * (key_bytes + (replicas * lane_bytes));
   };

@@ -67,9 +67,10 @@ struct table_layout {
   /// Whether the global table is direct, and then its entries.
   bool direct = false;
   std::uint64_t places = 0;
-  /// Whether blocks have tables, and whether those are hashed.
+  /// Whether blocks have tables, and whether those are hashed, or have only the first places.
   bool shared = false;
   bool cached = false;
+  bool partial = false;
 
  private:
   void plan_lanes(const plan& of, const guesses& guessed, const std::vector<bool>& nullable);

@@ -41,7 +41,7 @@ SHEAF_OP sheaf_whole sheaf_choose(bool first, sheaf_whole a, sheaf_whole b) {
 }
 
 SHEAF_OP sheaf_whole sheaf_within(sheaf_whole x, sheaf_whole least, sheaf_whole most, int* spill) {
-  *spill |= sheaf_less(x, least) | sheaf_less(most, x) ? sheaf_for_host : 0;
+  *spill |= sheaf_less(x, least) || sheaf_less(most, x) ? sheaf_for_host : 0;
   return x;
 }
 

@@ -2,7 +2,8 @@
 // SHEAF_SUMS of those add, and count the rows first. The others keep the greatest.
 //
 // With SHEAF_DIRECT, a key is its place in the global table. A block's table in local memory is
-// direct too, or hashed (SHEAF_CACHED), or absent (without SHEAF_SHARED).
+// absent (without SHEAF_SHARED), hashed (SHEAF_CACHED) or direct, and then it may have only the
+// first places (SHEAF_PARTIAL).
 
 #define SHEAF_STORED_WORDS (SHEAF_DIRECT ? 0 : SHEAF_KEY_WORDS)
 #define SHEAF_WIDTH (SHEAF_STORED_WORDS + SHEAF_LANES)
@@ -163,12 +164,12 @@ SHEAF_OP void sheaf_add_near(const sheaf_tables* to, sheaf_u32 place, const shea
 /// Returns false, and adds nothing, if the global table refuses the key.
 SHEAF_OP bool sheaf_add_entry(const sheaf_tables* to, const sheaf_entry* entry) {
   sheaf_u32 near = SHEAF_CACHED ? sheaf_find_near(to, entry->key, false) : entry->key[0];
-  if (!SHEAF_SHARED || (SHEAF_CACHED && near >= to->near_entries)) {
+  if (!SHEAF_SHARED || ((SHEAF_CACHED || SHEAF_PARTIAL) && near >= to->near_entries)) {
     // A key enters the global table first, so that the block's merge always finds its place.
     const sheaf_u64 far = sheaf_find_far(to, entry->key, !SHEAF_MERGES);
     if (!SHEAF_DIRECT && far == SHEAF_NOWHERE) return false;
     if (SHEAF_CACHED && near > to->near_entries) near = sheaf_find_near(to, entry->key, true);
-    if (!SHEAF_SHARED || near == to->near_entries) {
+    if (!SHEAF_SHARED || near >= to->near_entries) {
       sheaf_add_far(to, far, entry->lanes);
       return true;
     }
