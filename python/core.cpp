@@ -262,6 +262,8 @@ void bind_devices(nb::module_& core) {
           },
           nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none())
       .def("id", &sheaf::device::id);
+  core.def("compile_for_cuda", &sheaf::detail::compile_for_cuda,
+           nb::call_guard<nb::gil_scoped_release>());
   nb::class_<settings>(core, "Settings")
       .def(nb::init<std::optional<sheaf::device>, limit, int64_t, int, nb::object, nb::object>(),
            nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(),

@@ -1,9 +1,22 @@
 """GPUs and OpenCL devices."""
 
+import ctypes
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
 from . import _core
+
+
+@cache
+def load_nvrtc() -> None:
+    """NVIDIA's wheel isn't on the library path. Without it, the system's NVRTC is used."""
+    from importlib import metadata
+
+    with suppress(metadata.PackageNotFoundError):
+        for file in metadata.files("nvidia-cuda-nvrtc") or []:
+            if file.name.startswith(("libnvrtc.so", "libnvrtc-builtins.so")):
+                ctypes.CDLL(str(file.locate()))
 
 
 class Device:
@@ -21,6 +34,8 @@ class Device:
         memory_bytes: int | None = None,
         launch_rows: int | None = None,
     ) -> None:
+        if name.startswith("cuda"):
+            load_nvrtc()
         self.opened = _core.Device(name, group_size, shared_bytes, memory_bytes, launch_rows)
 
     def __repr__(self) -> str:

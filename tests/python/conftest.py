@@ -5,17 +5,21 @@ SHEAF_TEST_DEVICE names the device. With SHEAF_MIRROR=all, every test is repeate
 
 import itertools
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pytest
 import sheaf
+from sheaf._devices import load_nvrtc
 
 DEVICE = os.environ.get("SHEAF_TEST_DEVICE", "opencl")
 STRATEGIES = ["shared_direct", "shared_hashed", "global_direct", "global_hashed"]
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "mirrored: repeats its queries on a device")
+    config.addinivalue_line(
+        "markers", "mirrored: repeats its queries on a device, under the strategies in turn"
+    )
     config.addinivalue_line("markers", "mirrored_fully: the same, each under every strategy")
 
 
@@ -32,6 +36,22 @@ def devices():
     """One as it is, and one with a GPU's blocks, little shared memory and short launches."""
     small = sheaf.Device(DEVICE, group_size=64, shared_bytes=16384, launch_rows=50_000)
     return [sheaf.Device(DEVICE), small]
+
+
+@pytest.fixture(scope="session")
+def nvrtc():
+    """Compiles each kernel for an H100 too, beside the tests."""
+    load_nvrtc()
+    jobs = {}
+    with ThreadPoolExecutor(1) as pool:
+
+        def compile_new(report):
+            for text in set(report.compiled) - set(jobs):
+                jobs[text] = pool.submit(sheaf._core.compile_for_cuda, text, 90)
+
+        yield compile_new
+    for job in jobs.values():
+        job.result()
 
 
 def bytes_of(result):
@@ -52,15 +72,19 @@ def mirror(request, monkeypatch):
     if not marks & {"mirrored", "mirrored_fully"} and os.environ.get("SHEAF_MIRROR") != "all":
         return
     start = sum(request.node.name.encode())
-    ways = itertools.islice(itertools.cycle(["automatic", *STRATEGIES]), start, None)
-    shapes = itertools.islice(itertools.cycle(request.getfixturevalue("devices")), start, None)
+    ways = itertools.islice(itertools.cycle(STRATEGIES), start, None)
+    shapes = itertools.islice(itertools.cycle(request.getfixturevalue("devices")), start // 4, None)
+    report = request.getfixturevalue("nvrtc")
     on_cpu = sheaf.aggregate
 
     def aggregate(table, *query, **options):
         if not can_be_read_again(table) or set(options) - {"by", "where", "threads", "strategy"}:
             return on_cpu(table, *query, **options)
         strategies = STRATEGIES if "mirrored_fully" in marks else [next(ways)]
-        others = [options | {"strategy": one, "device": next(shapes)} for one in strategies]
+        others = [
+            options | {"strategy": one, "device": next(shapes), "report": report}
+            for one in strategies
+        ]
         try:
             expected = on_cpu(table, *query, **options)
         except (OverflowError, ValueError) as error:

@@ -73,6 +73,7 @@ SEVERAL_KEYS = [
 
 
 @pytest.mark.parametrize("keys", SINGLE_KEYS + SEVERAL_KEYS, ids="-".join)
+@pytest.mark.mirrored
 def test_keys(keys):
     listed = ", ".join(keys)
     expected = DUCK.sql(
@@ -142,6 +143,7 @@ EXPRESSIONS = {
 
 
 @pytest.mark.parametrize("sql", EXPRESSIONS)
+@pytest.mark.mirrored
 def test_expressions(sql):
     expected = DUCK.sql(f"select {sql} as k, count(*) from t group by k order by k").fetchall()
     assert (
@@ -159,6 +161,7 @@ def test_expressions(sql):
         ("true", sheaf.lit(True)),
     ],
 )
+@pytest.mark.mirrored
 def test_filters(sql, where):
     expected = DUCK.sql(
         f"""select view, flag, sum(money), max(word), max(coded), sum(real) from t where {sql}
@@ -168,6 +171,7 @@ def test_filters(sql, where):
     assert rows_of(sheaf.aggregate(TABLE, aggregates, ["view", "flag"], where)) == expected
 
 
+@pytest.mark.mirrored
 def test_overflow_is_an_error_only_in_rows_that_count():
     sparse = col("sparse")
     with pytest.raises(OverflowError, match=r"\(sparse \+ 1\) does not fit int64"):

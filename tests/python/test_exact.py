@@ -103,6 +103,7 @@ def check(rng, draws, types, groups, aggregates):
 
 @pytest.mark.parametrize("groups", [1, 5, 900])
 @pytest.mark.parametrize("spread", [0, 20, 70, 300, 2000])
+@pytest.mark.mirrored
 def test_floats_over_the_whole_range(groups, spread):
     rng = random.Random(groups * 10_000 + spread)
     draws = [floats(rng, spread, groups == 900), floats(rng, spread, False)]
@@ -120,6 +121,7 @@ def test_floats_over_the_whole_range(groups, spread):
     ],
 )
 @pytest.mark.parametrize("beside_floats", [False, True])
+@pytest.mark.mirrored
 def test_moments_of_whole_numbers(groups, kind, digits, scale, beside_floats):
     rng = random.Random(groups + digits)
     other = floats(rng, 20, False) if beside_floats else integers(rng, digits, scale)
@@ -127,6 +129,7 @@ def test_moments_of_whole_numbers(groups, kind, digits, scale, beside_floats):
     check(rng, [integers(rng, digits, scale), other], types, groups, MOMENTS)
 
 
+@pytest.mark.mirrored
 def test_cells_that_overflow_carry():
     # The largest mantissa at the top of a plane overflows a cell every 2,048 rows.
     value = math.nextafter(2.0**30, 0)
@@ -144,6 +147,7 @@ def one(values, aggregate, kind=None):
     return sheaf.aggregate(pa.table({"x": pa.array(values, kind)}), {"r": aggregate})["r"][0]
 
 
+@pytest.mark.mirrored_fully
 def test_results_at_the_edges():
     assert one([1e16, 1.0, -1e16], x.sum()) == 1
     assert one([1e308, 1e308, -1e308], x.sum()) == 1e308
@@ -167,6 +171,7 @@ def test_results_at_the_edges():
         ]
 
 
+@pytest.mark.mirrored_fully
 def test_integer_sums_are_exact_or_an_error():
     most = 2**63 - 1
     assert one([2**30, 2**30], x.sum(), pa.int32()) == 2**31

@@ -78,6 +78,7 @@ def test_results_print_and_convert():
     assert "exact sum of $1" in sheaf.explain(pa.table(DATA), SUM, "k")
 
 
+@pytest.mark.mirrored_fully
 def test_float_keys():
     other_nan = struct.unpack("d", struct.pack("Q", 0xFFF8_0000_0000_0001))[0]
     keys = pa.array([math.nan, 0.0, None, -0.0, other_nan, math.inf], from_pandas=False)
@@ -85,6 +86,7 @@ def test_float_keys():
     assert (str(result["k"]), result["n"]) == ("[0.0, inf, nan, None]", [2, 1, 2, 1])
 
 
+@pytest.mark.mirrored_fully
 def test_slices_and_unaligned_buffers_are_as_copies():
     rng = np.random.default_rng(3)
     values = pa.array(rng.normal(size=1200), mask=rng.random(1200) < 0.2)
@@ -103,6 +105,7 @@ def test_slices_and_unaligned_buffers_are_as_copies():
         )
 
 
+@pytest.mark.mirrored_fully
 def test_dictionaries_that_differ_group_by_value():
     chunks = [
         pa.DictionaryArray.from_arrays(pa.array(indices, pa.int8()), pa.array(values, pa.string()))
@@ -116,6 +119,7 @@ def test_dictionaries_that_differ_group_by_value():
     assert result.to_pydict() == {"k": ["a", "b", None], "n": [2, 2, 3]}
 
 
+@pytest.mark.mirrored
 def test_numpy_times_and_strides():
     days = np.array(["2020-02-29", "NaT", "2020-02-29"], "M8[D]")
     records = np.array([(1, 0.5), (1, 2), (1, 4)], "i1, f8")
@@ -172,6 +176,7 @@ def spoiled(array, buffer, index, value):
         lambda: spoiled(pa.array(["a" * 20], pa.string_view()), 1, 3, 10**6),
     ],
 )
+@pytest.mark.mirrored
 def test_malformed_arrays_are_refused(make):
     with pytest.raises(ValueError, match="column 'k' is malformed"):
         sheaf.aggregate(make(), COUNT, "k")

@@ -71,6 +71,7 @@ def test_arrow_integration_files(path):
         assert counts.to_pylist() == [values.count(value) for value in distinct]
 
 
+@pytest.mark.mirrored
 def test_tpch_q1_and_q6(tmp_path):
     generator = Path(sysconfig.get_path("scripts")) / "tpchgen-cli"
     subprocess.run(

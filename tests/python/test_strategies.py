@@ -202,6 +202,7 @@ def test_moments_of_small_groups(bits, offset, unit):
 
 
 @pytest.mark.parametrize("divisor", [1, 7, 1000, 86_400 * 10**6, 2**53 + 1, 2**61 - 1, -3])
+@pytest.mark.mirrored
 def test_quotients_beside_multiples(divisor):
     rng = np.random.default_rng(abs(divisor))
     for bits in (20, 50, 53, 60, 62):
@@ -215,6 +216,7 @@ def test_quotients_beside_multiples(divisor):
 
 
 @pytest.mark.parametrize("step", [1, 10**6, 2**64])
+@pytest.mark.mirrored
 def test_large_sets_of_members(step):
     members = {k * step for k in range(-3000, 3000, 3)}
     values = [k * step + off for k in range(-4000, 4000, 7) for off in (0, 2**64)]
@@ -225,6 +227,7 @@ def test_large_sets_of_members(step):
         assert result["v"] == sorted(wanted.intersection(items))
 
 
+@pytest.mark.mirrored
 def test_long_keys_sort_by_all_their_bytes():
     rng = np.random.default_rng(5)
     keys = [

@@ -7,7 +7,9 @@
 namespace sheaf {
 namespace detail {
 class session_pool;
-}
+/// Compiles a kernel of a report with NVRTC, which needs no GPU. Throws compile_error.
+void compile_for_cuda(const std::string& text, int capability);
+}  // namespace detail
 
 /// Each is the device's own unless it is given. They decide speed, never a result.
 struct device_limits {

@@ -19,6 +19,9 @@ std::size_t limited(std::size_t own, std::optional<std::int64_t> asked, std::str
   return std::min<std::size_t>(own, asked.value_or(INT64_MAX));
 }
 
+/// Some drivers print warnings to the user's terminal.
+jit::source source_of(const std::string& text) { return {text, {"-w"}}; }
+
 /// No driver survives `fork`: calls in the child fail or hang.
 bool has_forked() {
   static const pid_t first_user = getpid();
@@ -71,7 +74,7 @@ jit::kernel& session::kernel(const std::string& text, const std::string& name) {
   auto found = programs_.find(text);
   if (found == programs_.end()) {
     const auto start = std::chrono::steady_clock::now();
-    found = programs_.emplace(text, compiled{device->compile({text, {"-w"}}), {}}).first;
+    found = programs_.emplace(text, compiled{device->compile(source_of(text)), {}}).first;
     report.compile_seconds +=
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     report.compiled.push_back(text);
@@ -143,6 +146,10 @@ void session::end_query() {
   device->wait();
   if (programs_.size() > most_programs) programs_.clear();
   report = {};
+}
+
+void compile_for_cuda(const std::string& text, int capability) {
+  jit::open_cuda_compiler(capability)->compile(source_of(text));
 }
 
 session_pool::session_pool(std::string_view name, const device_limits& asked) : asked_(asked) {

@@ -70,7 +70,7 @@ class DeviceTest : public testing::TestWithParam<std::string> {
 #ifdef WITH_NVRTC
     static std::set<std::string> seen;
     for (const std::string& text : report.compiled) {
-      if (seen.insert(text).second) sheaf::detail::jit::open_cuda_compiler(90)->compile({text});
+      if (seen.insert(text).second) sheaf::detail::compile_for_cuda(text, 90);
     }
 #endif
   }
