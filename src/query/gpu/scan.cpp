@@ -13,7 +13,6 @@ namespace {
 
 /// The host takes up to one row in so many without a new layout.
 constexpr std::int64_t tolerated_share = 256;
-constexpr int most_layouts_per_chunk = 4;
 /// Past this the numbering starts again, since texts of rows that are dropped or aren't extremes
 /// would make memory follow the rows.
 constexpr std::size_t most_numbered_texts = 1 << 22;
@@ -170,12 +169,18 @@ class device_scan {
   /// Waits for a chunk's launch, and sees to its spills.
   void complete(const staged_chunk& staged) {
     if (staged.rows.rows == 0) return;
-    int layouts = 0;
+    // The spills that the last new layout of this chunk was made for.
+    std::int64_t revised_for = INT64_MAX;
     for (spills_.read(); spills_.count() > 0; spills_.read()) {
       pause_();
-      if (!make_room() && (++layouts > most_layouts_per_chunk || !revise(staged.rows))) {
-        spill_to_host(staged.rows);
-        break;
+      if (!make_room()) {
+        // Some data fits no layout, and each try costs a launch and perhaps a kernel.
+        if (spills_.count() > revised_for / 2) settled_until_ = 4 * (rows_done_ + staged.rows.rows);
+        revised_for = spills_.count();
+        if (rows_done_ < settled_until_ || !revise(staged.rows)) {
+          spill_to_host(staged.rows);
+          break;
+        }
       }
       launch(staged, true);
     }
@@ -253,6 +258,7 @@ class device_scan {
   session::block far_block_;
   std::unique_ptr<device_table> table_;
   std::unique_ptr<device_table> pairs_;
+  std::int64_t settled_until_ = 0;
   std::size_t groups_ = 0;
   std::size_t pair_entries_ = 0;
 };
