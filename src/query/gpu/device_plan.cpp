@@ -1,5 +1,7 @@
 #include "device_plan.hpp"
 
+#include <algorithm>
+
 #include "../../columns/reject.hpp"
 
 namespace sheaf::detail {

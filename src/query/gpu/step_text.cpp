@@ -1,5 +1,7 @@
 #include "step_text.hpp"
 
+#include <algorithm>
+
 #include "launch.hpp"
 
 namespace sheaf::detail {
