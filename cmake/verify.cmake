@@ -34,6 +34,7 @@ add_library(sheaf_verify
   src/verify/judge/findings.cpp
   src/verify/judge/judge.cpp
   src/verify/judge/trial.cpp
+  src/verify/queries/checks.cpp
   src/verify/reference/mpfr.cpp
   src/verify/reference/sweeps.cpp
   src/verify/report/html.cpp
@@ -63,6 +64,16 @@ target_link_libraries(sheaf_verify
   PUBLIC sheaf_sheaf
   PRIVATE sheaf_jit Threads::Threads ${fmt_target} ${SHEAF_MPFR} ${SHEAF_SLEEF}
           $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+if(SHEAF_QUERY)
+  target_sources(sheaf_verify PRIVATE
+    src/verify/queries/comparison.cpp
+    src/verify/queries/probe.cpp
+    src/verify/queries/rows.cpp)
+  target_link_libraries(sheaf_verify PRIVATE sheaf_query)
+else()
+  message(STATUS "sheaf verify will skip its check of queries, which needs SHEAF_QUERY")
+endif()
+target_compile_definitions(sheaf_verify PRIVATE SHEAF_VERIFY_QUERIES=$<BOOL:${SHEAF_QUERY}>)
 target_compile_options(sheaf_verify PRIVATE ${own_flags} -fno-math-errno -fno-trapping-math)
 set_target_properties(sheaf_verify PROPERTIES ${library_properties})
 list(APPEND target_names verify)

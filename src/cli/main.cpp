@@ -11,6 +11,7 @@ namespace {
 constexpr const char* verify_footer = R"(Examples:
   sheaf verify --device opencl --html report.html
   sheaf verify --device opencl --function exp --type float --exhaustive
+  sheaf verify --device cuda --function queries
   sheaf verify --device opencl --source mine.cl --entry fast_exp --reference exp --ulp 4 --domain=-87:88
 
 The exit status is 0 if all that ran passed, 1 if something failed, and 2 if nothing could run.)";
@@ -27,7 +28,8 @@ void add_choice(CLI::App& app, verify_request& asked) {
   app.add_option("--device", asked.how.device, "cpu, opencl, cuda, opencl:N or cuda:N")
       ->type_name("NAME")
       ->capture_default_str();
-  add_list(app, "--function", asked.functions, "NAME", "Built-ins, such as exp,log. Default: all")
+  add_list(app, "--function", asked.functions, "NAME",
+           "Built-ins, such as exp,log, or queries. Default: all")
       ->delimiter(',');
   add_list(app, "--type", asked.types, "NAME", "float, double, char, uchar ... ulong. Default: all")
       ->delimiter(',');

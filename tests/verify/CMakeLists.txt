@@ -20,6 +20,14 @@ target_link_libraries(verify PRIVATE test_support sheaf::verify sheaf::jit)
 # The time goes into the library and the driver.
 target_compile_options(verify PRIVATE -O0)
 
+if(SHEAF_QUERY)
+  target_sources(verify PRIVATE queries_test.cpp)
+  target_link_libraries(verify PRIVATE sheaf::query)
+  list(APPEND cli_cases Queries)
+else()
+  list(APPEND cli_cases WithoutQueries)
+endif()
+
 if(SHEAF_CUDA)
   set_source_files_properties(functor_test.cpp PROPERTIES LANGUAGE CUDA)
   target_compile_definitions(verify PRIVATE WITH_NVRTC)

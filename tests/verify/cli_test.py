@@ -138,6 +138,9 @@ class Program(Case):
             "--json same --html ./same": "also uses",
             "--source bad.cl --entry f --reference exp --json bad.cl": "also uses",
             "--device cpu --function rootn": "nothing ran: the C library has no such function",
+            "--device cpu --function queries": "nothing ran: the CPU is the reference for queries",
+            "--function queries --build-option=-w": "queries take no compiler options",
+            "--function queries --type float": "take no type",
             "--samples many": "--samples",
             "--seed -1": "--seed",
         }.items():
@@ -172,6 +175,65 @@ class Program(Case):
         self.assertRegex(os.read(screen, 4096).decode(), r"\[ +\] +0% 0:00 fabs")
 
 
+class Queries(Case):
+    def broken(self, flags):
+        """PoCL adds these flags to each kernel that it compiles."""
+        return {"POCL_EXTRA_BUILD_FLAGS": flags, "POCL_KERNEL_CACHE": "0"}
+
+    def test_passes_with_the_device_doing_the_work(self):
+        rows = self.results("--function queries --seed 7")
+        self.assertEqual([(row["status"], row["max_ulp"]) for row in rows], [("pass", 0)] * 9)
+        inputs = {row["function"]: row["inputs"] for row in rows}
+        for name in ("query_integers", "query_decimals", "query_floats"):
+            self.assertEqual(inputs[name], 5632 + 2000)
+        self.assertIn(inputs["query_spills"], range(2000, 7000))
+
+    def test_names_and_replays_a_wrong_operator(self):
+        # A right kernel is then in the cache, and mustn't be taken.
+        self.results("--function query_floats")
+        wrong = self.broken("-D_cl_floor=_cl_trunc")
+        words = "--function query_floats --no-cache --html out.html"
+        (row,) = self.results(words, status=1, **wrong)
+        self.assertEqual(
+            {one["cause"] for one in row["failures"]}, {"x.floor() differs from the CPU's"}
+        )
+        failure = row["failures"][0]
+        self.assertRegex(failure["input"][0], r"^row \d+: x=-0x0.0+1p-1022$")
+        self.assertEqual((failure["expected"], failure["actual"]), (["-0x1p+0"], ["-0x0p+0"]))
+        self.assertIn(failure["input"][0], (self.folder / "out.html").read_text())
+        again = self.sheaf(
+            failure["replay"][failure["replay"].index("verify --device") :], status=1, **wrong
+        )
+        self.assertIn(f"input     {failure['input'][0]}", again.stdout)
+
+    def test_names_wrong_aggregates(self):
+        for flags, aggregates in {
+            "-cl-unsafe-math-optimizations": ["((large * sign) + small).sum()", "close.var(1)"],
+            "-D_cl_atom_max=_cl_atom_min": ["x.nanmin()"],
+        }.items():
+            words = "--function query_no_keys --no-cache"
+            (row,) = self.results(words, status=1, **self.broken(flags))
+            self.assertEqual(
+                [one["cause"].split(" differs")[0] for one in row["failures"]], aggregates
+            )
+
+    def test_fails_a_device_that_leaves_its_rows_to_the_host(self):
+        # Most products then seem to overflow.
+        wrong = self.broken("-D_cl_mul_hi=_cl_max")
+        (row,) = self.results("--function query_decimals --no-cache", status=1, **wrong)
+        self.assertIn("leaves rows to the host", row["failures"][-1]["cause"])
+
+    def test_goes_on_after_a_hang(self):
+        rows = self.results("--function query_floats,query_no_keys --timeout 1e-5", status=1)
+        causes = [row["failures"][0]["cause"] for row in rows]
+        self.assertEqual(causes, ["sheaf verify: the driver doesn't answer"] * 2)
+
+
+class WithoutQueries(Case):
+    def test_says_what_the_build_lacks(self):
+        self.assertIn("SHEAF_QUERY=ON", self.sheaf("verify --function queries", status=2).stderr)
+
+
 class Oclgrind(Case):
     def test_finds_no_fault_in_the_kernels(self):
         checked = ["oclgrind", "--data-races", "--check-api", "--log", "faults"]
@@ -185,7 +247,8 @@ class Oclgrind(Case):
 class Nvrtc(Case):
     def test_compiles_every_kernel(self):
         rows = self.results("--device cuda --compile-only --no-cache")
-        reasons = [row["reason"] for row in rows]
+        reasons = [row["reason"] for row in rows if row["measure"] != "identical"]
+        self.assertEqual(rows[-1]["reason"], "a query's kernel is made only as it runs")
         self.assertEqual(set(reasons), {"compiled, and not run", "CUDA has no such function"})
         self.assertGreater(reasons.count("compiled, and not run"), 150)
 

@@ -25,6 +25,8 @@ enum class measure : std::uint8_t {
   /// An absolute tolerance.
   tolerance,
   none,
+  /// For a query: the bits that the CPU gives. Its failures have no `ulp` and no `lane`.
+  identical,
 };
 
 std::string_view name_of(measure kind);

@@ -19,6 +19,7 @@ namespace sheaf::verify {
 
 /// A part of the table of built-in functions. An empty list means all.
 struct builtins {
+  /// "queries" names the checks of queries, and "query_floats" and so on name one.
   std::vector<std::string> functions{};
   /// By OpenCL's names, from "char" and "uchar" to "double".
   std::vector<std::string> types{};

@@ -4,6 +4,7 @@
 #include <sheaf/verify/run.hpp>
 
 #include "../../device/jit/device.hpp"
+#include "channel.hpp"
 
 namespace sheaf::verify {
 
@@ -31,6 +32,8 @@ class kernel_runner {
   virtual void load(int kernel, const detail::jit::source& code) = 0;
   virtual void launch(int kernel, const batch& calls, std::uint32_t which, std::uint32_t items) = 0;
   virtual void unload(int kernel) = 0;
+  /// Runs the device's half of a query check, with the seed and the samples of the options.
+  virtual message answer_query(const std::string& name) = 0;
 };
 
 std::unique_ptr<kernel_runner> local_runner(const options& how);

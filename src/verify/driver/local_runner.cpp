@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "../queries/comparison.hpp"
 #include "kernel_runner.hpp"
 
 namespace sheaf::verify {
@@ -11,15 +12,15 @@ namespace jit = detail::jit;
 class local final : public kernel_runner {
  public:
   explicit local(const options& how)
-      : compile_only_(how.compile_only),
-        device_(compile_only_ && how.device == "cuda" ? jit::open_cuda_compiler(how.capability)
-                                                      : jit::open(how.device)) {}
+      : how_(how),
+        device_(how.compile_only && how.device == "cuda" ? jit::open_cuda_compiler(how.capability)
+                                                         : jit::open(how.device)) {}
 
   jit::device_traits traits() const override { return device_->traits(); }
 
   void load(int kernel, const jit::source& code) override {
     loaded made{device_->compile(code)};
-    if (compile_only_) return;
+    if (how_.compile_only) return;
     made.kernel = made.program->find(kernel_name);
     made.group_size = std::min<std::size_t>(256, made.kernel->most_group_size());
     kernels_.emplace(kernel, std::move(made));
@@ -53,6 +54,11 @@ class local final : public kernel_runner {
 
   void unload(int kernel) override { kernels_.erase(kernel); }
 
+  message answer_query([[maybe_unused]] const std::string& name) override {
+    if constexpr (has_queries) return answer_on_device(name, how_);
+    throw device_error("sheaf verify: the worker was built without queries");
+  }
+
  private:
   struct loaded {
     std::unique_ptr<jit::program> program;
@@ -68,7 +74,7 @@ class local final : public kernel_runner {
     return *arrays_[k];
   }
 
-  bool compile_only_;
+  options how_;
   std::unique_ptr<jit::device> device_;
   std::map<int, loaded> kernels_;
   std::array<std::unique_ptr<jit::memory>, 5> arrays_;

@@ -1,6 +1,7 @@
 // Both ends of the talk with a worker. A request is a verb and its arguments, and an answer starts
 // with the kind of exception, if there was one.
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <optional>
 
@@ -16,6 +17,8 @@ using std::to_string;
 
 /// A compiler or a driver that takes this long to start is taken to hang.
 constexpr double most_setup_seconds = 600;
+/// A query's time includes its compiling, so it gets this many timeouts.
+constexpr double timeouts_per_query = 30;
 
 /// libstdc++ 12's ranges::copy takes a span byte by byte.
 void copy(std::span<const std::byte> from, std::span<std::byte> to) {
@@ -33,7 +36,8 @@ message to_words(const jit::device_traits& traits) {
           to_flag(traits.doubles),
           to_flag(traits.int64),
           to_flag(traits.float_subnormals),
-          to_flag(traits.rounded_division)};
+          to_flag(traits.rounded_division),
+          to_flag(traits.int64_atomics)};
 }
 
 jit::device_traits from_words(const message& words) {
@@ -44,6 +48,7 @@ jit::device_traits from_words(const message& words) {
           .version = std::stoi(words[3]),
           .doubles = !words[5].empty(),
           .int64 = !words[6].empty(),
+          .int64_atomics = !words[9].empty(),
           .float_subnormals = !words[7].empty(),
           .rounded_division = !words[8].empty()};
 }
@@ -83,6 +88,11 @@ class remote final : public kernel_runner {
       ask({"unload", to_string(kernel)}, most_setup_seconds);
   }
 
+  message answer_query(const std::string& name) override {
+    if (worker_ == nullptr) connect();
+    return ask({"query", name}, how_.timeout * timeouts_per_query);
+  }
+
  private:
   struct known {
     jit::source code;
@@ -91,9 +101,10 @@ class remote final : public kernel_runner {
 
   void connect() {
     worker_ = std::make_unique<channel>(how_.worker);
-    traits_ = from_words(
-        ask({"open", how_.device, to_flag(how_.compile_only), to_string(how_.capability)},
-            most_setup_seconds));
+    traits_ =
+        from_words(ask({"open", how_.device, to_flag(how_.compile_only), to_string(how_.capability),
+                        to_flag(how_.use_cache), to_string(how_.samples), to_string(how_.seed)},
+                       most_setup_seconds));
   }
 
   message ask(const message& request, double most_seconds) {
@@ -124,10 +135,17 @@ message answer_to(const message& request, const channel& checker,
                   std::unique_ptr<kernel_runner>& runner) {
   const auto number = [&](std::size_t k) { return std::stoi(request.at(k)); };
   if (request[0] == "open") {
-    runner = local_runner(
-        {.device = request[1], .compile_only = !request[2].empty(), .capability = number(3)});
+    // A query's kernels heed only this variable, and a cache that is no folder isn't used.
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): the driver's threads haven't started.
+    if (request[4].empty()) setenv("SHEAF_CACHE_DIR", "/dev/null", 1);
+    runner = local_runner({.device = request[1],
+                           .samples = std::stoll(request[5]),
+                           .seed = std::stoull(request[6]),
+                           .compile_only = !request[2].empty(),
+                           .capability = number(3)});
     return to_words(runner->traits());
   }
+  if (request[0] == "query") return runner->answer_query(request[1]);
   if (request[0] == "load") {
     runner->load(number(1),
                  {request[2], {request.begin() + 4, request.end()}, !request[3].empty()});

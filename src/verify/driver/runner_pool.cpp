@@ -17,6 +17,16 @@ runner_pool::held_slot runner_pool::hold_any() {
   return {index, std::unique_lock(mutexes_[index])};
 }
 
+kernel_runner& runner_pool::runner_in(std::size_t slot) {
+  if (runners_[slot] == nullptr) runners_[slot] = remote_runner(how_);
+  return *runners_[slot];
+}
+
+message runner_pool::answer_query(const std::string& name) {
+  const held_slot held = hold_any();
+  return runner_in(held.index).answer_query(name);
+}
+
 runner_pool::kernel::kernel(runner_pool& pool, detail::jit::source code)
     : pool_(pool), code_(std::move(code)) {
   const held_slot held = pool_.hold_any();
@@ -36,11 +46,10 @@ runner_pool::kernel::~kernel() {
 }
 
 kernel_runner& runner_pool::kernel::load_in(std::size_t slot) {
-  std::unique_ptr<kernel_runner>& runner = pool_.runners_[slot];
-  if (runner == nullptr) runner = remote_runner(pool_.how_);
-  if (!is_loaded_[slot]) runner->load(number_, code_);
+  kernel_runner& runner = pool_.runner_in(slot);
+  if (!is_loaded_[slot]) runner.load(number_, code_);
   is_loaded_[slot] = true;
-  return *runner;
+  return runner;
 }
 
 void runner_pool::kernel::launch(const batch& calls, std::uint32_t which, std::uint32_t items) {

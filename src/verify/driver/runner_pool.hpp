@@ -14,6 +14,8 @@ class runner_pool {
   explicit runner_pool(const options& how);
 
   const detail::jit::device_traits& traits() const { return traits_; }
+  /// As a runner does.
+  message answer_query(const std::string& name);
 
   /// It mustn't outlive the pool.
   class kernel {
@@ -45,6 +47,8 @@ class runner_pool {
 
   /// A free slot if there is one, and else each in turn.
   held_slot hold_any();
+  /// Starts it if need be. The caller holds the slot.
+  kernel_runner& runner_in(std::size_t slot);
 
   const options& how_;
   std::array<std::unique_ptr<kernel_runner>, 2> runners_;

@@ -13,6 +13,7 @@ using json = nlohmann::ordered_json;
 double finite(double ulps) { return std::min(ulps, std::numeric_limits<double>::max()); }
 
 json json_of(const result& row) {
+  const bool is_query = row.measure == measure::identical;
   json failures = json::array();
   for (const failure& one : row.failures) {
     failures.push_back({{"cause", one.cause},
@@ -20,8 +21,8 @@ json json_of(const result& row) {
                         {"input", one.input},
                         {"expected", one.expected},
                         {"actual", one.actual},
-                        {"ulp", finite(one.ulp)},
-                        {"lane", one.lane},
+                        {"ulp", is_query ? json() : json(finite(one.ulp))},
+                        {"lane", is_query ? json() : json(one.lane)},
                         {"replay", one.replay}});
   }
   const bool has_limit = row.measure != measure::none && row.measure != measure::tolerance;

@@ -13,6 +13,8 @@ std::string ulp_text(double ulps) {
   return fmt::format(ulps < 1e5 ? fmt::runtime("{:.2f}") : fmt::runtime("{:.2e}"), ulps);
 }
 
+std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
+
 std::string limit_text(const result& row) {
   switch (row.measure) {
     case measure::rounded:
@@ -26,6 +28,20 @@ std::string limit_text(const result& row) {
   }
 }
 
+std::string query_failure_text(const result& row) {
+  std::string text;
+  std::set<std::string_view> causes;
+  for (const failure& one : row.failures) {
+    if (!causes.insert(one.cause).second) continue;
+    text += fmt::format("  {}\n", one.cause);
+    if (!one.input.empty())
+      text += fmt::format("    input     {}\n", fmt::join(one.input, "\n              "));
+    if (!one.actual.empty())
+      text += fmt::format("    expected  {}\n    actual    {}\n", one.expected[0], one.actual[0]);
+  }
+  return fmt::format("{}    replay    {}\n", text, row.failures[0].replay);
+}
+
 }  // namespace
 
 std::string_view name_of(status outcome) {
@@ -34,7 +50,7 @@ std::string_view name_of(status outcome) {
 }
 
 std::string_view name_of(measure kind) {
-  constexpr std::array names = {"rounded", "fractional", "whole", "tolerance", "none"};
+  constexpr std::array names = {"rounded", "fractional", "whole", "tolerance", "none", "identical"};
   return names[static_cast<std::size_t>(kind)];
 }
 
@@ -58,8 +74,8 @@ std::array<std::string, 8> merged_row::cells() const {
     texts[6] = fmt::format("{}{}", worst->exhaustive ? "all " : "", worst->inputs);
     texts[7] = fmt::format("{}", fmt::join(worst->worst_input, ", "));
   } else {
-    texts[7] = worst->failures.empty() ? worst->reason.substr(0, worst->reason.find('\n'))
-                                       : worst->failures[0].cause;
+    texts[7] =
+        worst->failures.empty() ? first_line(worst->reason) : first_line(worst->failures[0].cause);
   }
   return texts;
 }
@@ -80,6 +96,7 @@ std::vector<merged_row> merge_widths(const report& run) {
 
 std::string failure_text(const merged_row& row) {
   if (!row.worst->reason.empty()) return fmt::format("  {}\n", row.worst->reason);
+  if (row.worst->measure == measure::identical) return query_failure_text(*row.worst);
   std::string text;
   std::set<std::string_view> causes;
   for (const result& part : row.parts) {

@@ -45,8 +45,7 @@ std::vector<point> inputs_to_replay(const subject& function, const caught& failu
 
 /// The options that draw all the same inputs again.
 std::vector<std::string> words_to_repeat(const subject& function, const options& how) {
-  std::vector<std::string> words{fmt::format("--seed={}", how.seed),
-                                 fmt::format("--samples={}", how.samples)};
+  std::vector<std::string> words = words_to_draw(how);
   if (how.exhaustive) words.emplace_back("--exhaustive");
   for (const value_set& set : function.parameters) {
     const auto bound = [&](bits rank) {
@@ -69,17 +68,12 @@ std::string replay_of(const subject& function, std::span<const point> inputs, in
     return fmt::format(R"({{.widths = {{{}}}, .inputs = {{"{}"}}}})", width,
                        fmt::join(calls, R"(", ")"));
   }
-  std::vector<std::string> words = {how.program, "verify", "--device", how.device};
-  words.insert(words.end(), function.command.begin(), function.command.end());
+  std::vector<std::string> words = function.command;
   words.insert(words.end(), {"--type", std::string(about(function.type).name), "--width",
                              std::to_string(width)});
-  if (how.flush_subnormals) words.emplace_back("--flush-subnormals");
-  if (!how.use_cache) words.emplace_back("--no-cache");
-  for (const std::string& option : how.build_options) words.push_back("--build-option=" + option);
   for (const std::string& text : calls) words.push_back("--input=" + text);
   if (inputs.empty()) std::ranges::copy(words_to_repeat(function, how), std::back_inserter(words));
-  std::ranges::transform(words, words.begin(), for_shell);
-  return fmt::format("{}", fmt::join(words, " "));
+  return command_for(words, how);
 }
 
 failure describe(const subject& function, const caught& one) {
@@ -111,6 +105,20 @@ std::vector<error_sample> profile_of(const subject& function, const tally& found
 }
 
 }  // namespace
+
+std::vector<std::string> words_to_draw(const options& how) {
+  return {fmt::format("--seed={}", how.seed), fmt::format("--samples={}", how.samples)};
+}
+
+std::string command_for(const std::vector<std::string>& words, const options& how) {
+  std::vector<std::string> all = {how.program, "verify", "--device", how.device};
+  if (how.flush_subnormals) all.emplace_back("--flush-subnormals");
+  if (!how.use_cache) all.emplace_back("--no-cache");
+  for (const std::string& option : how.build_options) all.push_back("--build-option=" + option);
+  all.insert(all.end(), words.begin(), words.end());
+  std::ranges::transform(all, all.begin(), for_shell);
+  return fmt::format("{}", fmt::join(all, " "));
+}
 
 std::vector<result> unmeasured(const subject& function, status state, const std::string& reason) {
   std::vector<result> rows(function.widths.size(), {.function = function.name,

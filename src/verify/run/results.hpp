@@ -5,6 +5,12 @@
 
 namespace sheaf::verify {
 
+/// The options that choose the random inputs.
+std::vector<std::string> words_to_draw(const options& how);
+
+/// The shell command that checks what `words` name, on the same device and compiled alike.
+std::string command_for(const std::vector<std::string>& words, const options& how);
+
 /// A row for each width, of a subject that didn't run.
 std::vector<result> unmeasured(const subject& function, status state, const std::string& reason);
 

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <numeric>
 
+#include "../queries/checks.hpp"
 #include "plan.hpp"
 #include "results.hpp"
 #include "workers.hpp"
@@ -16,13 +17,15 @@ namespace {
 /// Runs subjects, and goes on whatever one of them does.
 class campaign {
  public:
-  campaign(std::vector<subject> functions, const options& how, target& on, bool is_own)
+  campaign(std::vector<subject> functions, std::vector<query_check> queries, const options& how,
+           target& on, bool is_own)
       : functions_(std::move(functions)),
+        queries_(std::move(queries)),
         how_(how),
         on_(on),
         is_own_(is_own),
-        rows_(functions_.size()),
-        done_(functions_.size()) {}
+        rows_(functions_.size() + queries_.size()),
+        done_(rows_.size()) {}
 
   void run(report& into) {
     // A sweep keeps all threads busy by itself.
@@ -35,6 +38,9 @@ class campaign {
     }
     share(quick.size(), [&](const index_source& take) {
       for (std::uint64_t k = 0; take(k);) run_group(quick[k]);
+    });
+    share(queries_.size(), [&](const index_source& take) {
+      for (std::uint64_t k = 0; take(k);) run_query(k);
     });
     for (const std::span<const subject> group : swept) run_group(group);
 
@@ -109,20 +115,33 @@ class campaign {
     return rows;
   }
 
+  void run_query(std::size_t k) {
+    const std::size_t place = functions_.size() + k;
+    advance(place, queries_[k].name, 0);
+    rows_[place] = {check_query(queries_[k], how_, on_)};
+    advance(place, queries_[k].name, 1);
+  }
+
   void finish(const subject& function, std::vector<result> rows) {
     rows_[&function - functions_.data()] = std::move(rows);
     advance(function, 1);
   }
 
   void advance(const subject& function, double part) {
+    advance(&function - functions_.data(),
+            function.name + " " + std::string(about(function.type).name), part);
+  }
+
+  void advance(std::size_t place, std::string_view running, double part) {
     if (!how_.progress) return;
     const std::scoped_lock lock(mutex_);
-    done_[&function - functions_.data()] = part;
+    done_[place] = part;
     how_.progress(std::reduce(done_.begin(), done_.end()) / static_cast<double>(done_.size()),
-                  function.name + " " + std::string(about(function.type).name));
+                  running);
   }
 
   const std::vector<subject> functions_;
+  const std::vector<query_check> queries_;
   const options& how_;
   target& on_;
   bool is_own_;
@@ -132,7 +151,9 @@ class campaign {
   std::vector<double> done_;
 };
 
-report run_request(const auto& request, const options& how, const description* own) {
+/// `request` is null if there are only queries.
+report run_request(const auto* request, const std::vector<query_check>& queries, const options& how,
+                   const description* own) {
   const detail::default_float_mode mode;
   const auto start = std::chrono::steady_clock::now();
   check_options(how);
@@ -142,15 +163,20 @@ report run_request(const auto& request, const options& how, const description* o
               .driver = on.traits().driver,
               .seed = how.seed,
               .samples = how.samples};
-  campaign(plan(request, how, on), how, on, own != nullptr).run(made);
+  campaign(request != nullptr ? plan(*request, how, on) : std::vector<subject>{}, queries, how, on,
+           own != nullptr)
+      .run(made);
   made.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return made;
 }
 
 }  // namespace
 
-report run(const builtins& chosen, const options& how) { return run_request(chosen, how, nullptr); }
+report run(const builtins& chosen, const options& how) {
+  const selection parts = select(chosen, how);
+  return run_request(parts.table ? &*parts.table : nullptr, parts.queries, how, nullptr);
+}
 
-report run(const description& own, const options& how) { return run_request(own, how, &own); }
+report run(const description& own, const options& how) { return run_request(&own, {}, how, &own); }
 
 }  // namespace sheaf::verify

@@ -16,6 +16,8 @@ class target {
 
   const detail::jit::device_traits& traits() const { return traits_; }
   standard rules() const { return rules_; }
+  /// Only for a device that compiles kernels.
+  runner_pool& runners() const { return *pool_; }
 
   /// One launcher for each subject, or none if the run only compiles. Throws compile_error.
   std::vector<launcher> prepare(std::span<const subject> functions);

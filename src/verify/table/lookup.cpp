@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "../queries/checks.hpp"
 #include "../values/reject.hpp"
 
 namespace sheaf::verify {
@@ -80,6 +81,9 @@ std::vector<builtin_info> list_builtins() {
     if (entry == all.end()) entry = all.insert(entry, {row.name, {}});
     for (const scalar type : row.types) entry->types.emplace_back(about(type).name);
   }
+  all.push_back({std::string(all_queries), {"operators", "aggregates"}});
+  for (const query_check& one : query_checks)
+    all.push_back({std::string(one.name), {std::string(one.kind)}});
   std::ranges::sort(all, {}, &builtin_info::name);
   return all;
 }
