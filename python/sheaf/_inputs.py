@@ -46,6 +46,11 @@ def _from_mapping(table: Mapping[str, Any], wanted: list[str]) -> _core.Input:
     ):
         import pyarrow
 
+        if any(gpu_of(one) is not None for one in values):
+            raise TypeError(
+                "sheaf: beside arrays on a GPU, a dict may hold NumPy arrays and lists of strings "
+                "or numbers, but no Arrow columns"
+            )
         return to_input(pyarrow.table(dict(zip(wanted, values, strict=True))), wanted)
     return _core.from_arrays([[_to_column(*pair) for pair in zip(wanted, values, strict=True)]])
 

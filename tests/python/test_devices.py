@@ -110,6 +110,8 @@ def test_arrays_on_a_gpu_are_ordered_on_its_stream_and_never_read_elsewhere():
     with pytest.raises(ValueError, match="'x' is on the device cuda:3"):
         sheaf.aggregate({"x": resident}, SUM, device="cpu")
     assert resident.streams == [1]
+    with pytest.raises(TypeError, match="no Arrow columns"):
+        sheaf.aggregate({"k": TABLE["k"], "x": resident}, SUM, "k", device="cpu")
     with pytest.raises(ValueError, match="type float16"):
         sheaf.sum(Pretender(np.ones(9, "f2")))
     with pytest.raises(ValueError, match="2 dimensions"):

@@ -21,6 +21,8 @@ struct device_limits {
   std::optional<std::int64_t> memory_bytes{};
   /// The most rows in a launch.
   std::optional<std::int64_t> launch_rows{};
+  /// Whether kernels are kept on disk too.
+  bool use_cache = true;
 };
 
 /// What a call did on a device.

@@ -23,6 +23,40 @@ bool is_sum(const cell_plan& cell) {
   return cell.what == keeps::sum || cell.what == keeps::products;
 }
 
+/// The terms of a cell's sums, by their highest bit.
+class term_census {
+ public:
+  void add(wide value, int exponent) {
+    bit_span bits;
+    bits.add(value, exponent);
+    if (bits.top > highest_top) return;
+    auto& [count, low] = by_top_.try_emplace(bits.top, 0, bits.low).first->second;
+    ++count;
+    ++total_;
+    low = std::min(low, bits.low);
+  }
+
+  /// It holds the terms near the median one.
+  sum_window window() const {
+    if (total_ == 0) return {};
+    auto median = by_top_.begin();
+    for (std::int64_t below = median->second.first; 2 * below < total_;)
+      below += (++median)->second.first;
+    bit_span held;
+    for (const auto& [top, terms] : by_top_) {
+      if (std::abs(top - median->first) <= survey::farthest_bits)
+        held = {std::min(held.low, terms.second), top};
+    }
+    const int limbs = survey::limbs_for(held.top - held.low, 1);
+    return {std::max(held.low, held.top - (limbs * sheaf_limb_bits)), limbs};
+  }
+
+ private:
+  /// Their count, and their lowest bit.
+  std::map<int, std::pair<std::int64_t, int>> by_top_;
+  std::int64_t total_ = 0;
+};
+
 /// Looks at all groups, so its guesses are right wherever a layout can be.
 class table_survey {
  public:
@@ -32,7 +66,7 @@ class table_survey {
         numberers(of.keys.size()),
         of_(of),
         keys_(of),
-        spans_(of.cells.size()) {
+        terms_(of.cells.size()) {
     guessed_.sums.resize(of.cells.size());
     guessed_.groups = guessed_.rows = 0;
     for (std::size_t k = 0; k < of.keys.size(); ++k) {
@@ -56,13 +90,7 @@ class table_survey {
     guesses made = guessed_;
     made.broad = true;
     made.keys = keys_.ranges(texts, 0);
-    for (std::size_t k = 0; k < spans_.size(); ++k) {
-      if (spans_[k].empty()) continue;
-      const int top = std::min(spans_[k].top, highest_top);
-      const int limbs = std::clamp((top - spans_[k].low + sheaf_limb_bits - 1) / sheaf_limb_bits, 0,
-                                   survey::most_limbs);
-      made.sums[k].windows[0] = {std::max(spans_[k].low, top - (limbs * sheaf_limb_bits)), limbs};
-    }
+    for (std::size_t k = 0; k < terms_.size(); ++k) made.sums[k].windows[0] = terms_[k].window();
     return made;
   }
 
@@ -87,7 +115,7 @@ class table_survey {
       nullable[cell.a] = true;
     if (!is_sum(cell)) return;
     for (const group_id id : ids) {
-      const auto note = [&](wide value, int exponent) { spans_[place].add(value, exponent); };
+      const auto note = [&](wide value, int exponent) { terms_[place].add(value, exponent); };
       if (table.cells<exact_sums>(place).for_each_scaled_term(id, note) != no_infinity)
         guessed_.sums[place].infinities = true;
     }
@@ -95,7 +123,7 @@ class table_survey {
 
   const plan& of_;
   key_extents keys_;
-  std::vector<bit_span> spans_;
+  std::vector<term_census> terms_;
   guesses guessed_;
 };
 

@@ -20,7 +20,9 @@ std::size_t limited(std::size_t own, std::optional<std::int64_t> asked, std::str
 }
 
 /// Some drivers print warnings to the user's terminal.
-jit::source source_of(const std::string& text) { return {text, {"-w"}}; }
+jit::source source_of(const std::string& text, bool use_cache = true) {
+  return {text, {"-w"}, use_cache};
+}
 
 /// No driver survives `fork`: calls in the child fail or hang.
 bool has_forked() {
@@ -56,7 +58,8 @@ session_limits::session_limits(const jit::device_traits& traits, const device_li
       // Long beside the cost of a launch, or on a CPU short enough to stay in its cache.
       staged_bytes(std::min<std::size_t>(traits.is_cpu ? 8 << 20 : 32 << 20,
                                          std::bit_floor(memory_bytes) / 8)),
-      launch_rows(static_cast<std::int64_t>(limited(1 << 27, asked.launch_rows, "launch_rows"))) {
+      launch_rows(static_cast<std::int64_t>(limited(1 << 27, asked.launch_rows, "launch_rows"))),
+      use_cache(asked.use_cache) {
   if (asked.group_size && !std::has_single_bit(static_cast<std::uint64_t>(*asked.group_size)))
     reject("the limit group_size must be a power of two, not {}", *asked.group_size);
   const auto expect = [&](bool has, std::string_view what) {
@@ -74,7 +77,9 @@ jit::kernel& session::kernel(const std::string& text, const std::string& name) {
   auto found = programs_.find(text);
   if (found == programs_.end()) {
     const auto start = std::chrono::steady_clock::now();
-    found = programs_.emplace(text, compiled{device->compile(source_of(text)), {}}).first;
+    found =
+        programs_.emplace(text, compiled{device->compile(source_of(text, limits.use_cache)), {}})
+            .first;
     report.compile_seconds +=
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     report.compiled.push_back(text);

@@ -28,6 +28,7 @@ struct session_limits {
   std::size_t buffer_bytes;
   std::size_t staged_bytes;
   std::int64_t launch_rows;
+  bool use_cache;
 };
 
 class session final : public foreign_memory {

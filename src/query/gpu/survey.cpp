@@ -10,20 +10,13 @@ namespace {
 
 using keeps = cell_plan::keeps;
 
-/// Doubles within this many bits of a usual one, either way, fit the most limbs.
-constexpr int farthest_bits = 140;
-
 int digits_of(wide value) { return binary_digits_of(value < 0 ? ~value : value); }
-
-int limbs_for(int bits, int least) {
-  return std::clamp((bits + sheaf_limb_bits - 1) / sheaf_limb_bits, least, survey::most_limbs);
-}
 
 /// A sample misses the rarest values, and more of those are small than large.
 sum_window window_for(const bit_span& seen) {
   if (seen.empty()) return {-60, 2};
   const int needed = seen.top - seen.low;
-  const int limbs = limbs_for(needed + 12, 2);
+  const int limbs = survey::limbs_for(needed + 12, 2);
   const int above = std::max(3, ((limbs * sheaf_limb_bits) - needed) / 4);
   // Beyond these, the constants that cut limbs aren't normal doubles.
   const int highest = 1022 - 52 - ((limbs - 1) * sheaf_limb_bits);
@@ -65,6 +58,12 @@ std::vector<key_range> key_extents::ranges(const numbered_texts& texts, int spar
     made[k] = {static_cast<std::uint64_t>(least), static_cast<std::uint64_t>(most - least + 1)};
   }
   return made;
+}
+
+int survey::limbs_for(int bits, int least) {
+  // More would cost more than the host does.
+  constexpr int most = 8;
+  return std::clamp((bits + sheaf_limb_bits - 1) / sheaf_limb_bits, least, most);
 }
 
 void survey::add_values(const cell_plan& cell, std::span<const vec* const> carried, int count,

@@ -35,8 +35,9 @@ class key_extents {
 class survey {
  public:
   static constexpr int sample_rows = vector_rows;
-  /// More would cost more than the host does.
-  static constexpr int most_limbs = 8;
+  /// Doubles within this many bits of a usual one, either way, fit the most limbs.
+  static constexpr int farthest_bits = 140;
+  static int limbs_for(int bits, int least);
 
   survey(const plan& of, isa set) : of_(of), set_(set), keys_(of), sums_(of.cells.size()) {}
 

@@ -135,14 +135,12 @@ message answer_to(const message& request, const channel& checker,
                   std::unique_ptr<kernel_runner>& runner) {
   const auto number = [&](std::size_t k) { return std::stoi(request.at(k)); };
   if (request[0] == "open") {
-    // A query's kernels heed only this variable, and a cache that is no folder isn't used.
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): the driver's threads haven't started.
-    if (request[4].empty()) setenv("SHEAF_CACHE_DIR", "/dev/null", 1);
     runner = local_runner({.device = request[1],
                            .samples = std::stoll(request[5]),
                            .seed = std::stoull(request[6]),
                            .compile_only = !request[2].empty(),
-                           .capability = number(3)});
+                           .capability = number(3),
+                           .use_cache = !request[4].empty()});
     return to_words(runner->traits());
   }
   if (request[0] == "query") return runner->answer_query(request[1]);

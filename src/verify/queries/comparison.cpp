@@ -108,8 +108,8 @@ class comparison {
 message answer_on_device(const std::string& name, const options& how) {
   const probe one = probe_named(name, how);
   device_report done;
-  const table found = aggregate(device(how.device), one.rows.view(), one.asked,
-                                {.strategy = one.strategy, .report = &done});
+  const table found = aggregate(device(how.device, {.use_cache = how.use_cache}), one.rows.view(),
+                                one.asked, {.strategy = one.strategy, .report = &done});
   message words = {std::to_string(done.host_rows), done.strategies.back()};
   append_values(found, words);
   return words;

@@ -113,7 +113,8 @@ TEST_P(Merge, AnyKeysAndCellsUnderEachStrategy) {
         .add(
             "x", 500 * k,
             [](int64_t i) {
-              return i == 700 ? HUGE_VAL : std::ldexp(std::sin(i), i == 1200 ? -900 : 0);
+              return i == 700 ? HUGE_VAL
+                              : std::ldexp(std::sin(i), i == 1200 ? -900 : i / 1499 * 600);
             },
             9);
     parts.push_back(partial(sheaf::cpu{}, given.columns, asked));
@@ -122,7 +123,8 @@ TEST_P(Merge, AnyKeysAndCellsUnderEachStrategy) {
     const sheaf::device_report report =
         expect_same_merge(kept("wide", {.group_size = 256}), parts, strategy);
     EXPECT_THAT(report.strategies, ElementsAre(name));
-    EXPECT_EQ(report.host_rows, 1);
+    // One group has a value far below the others, and one far above.
+    EXPECT_EQ(report.host_rows, 2);
   }
   expect_same_merge(cramped(), {parts[0], parts[0]}, grouping::automatic);
 }

@@ -232,6 +232,7 @@ TEST_P(Scan, SmallCaseOfEachPath) {
       .add("x", 1000, [](int64_t i) { return i == 900 ? 1e300 : wobble(i); }, 10);
   sheaf::query asked = basics;
   asked.aggregates.emplace_back("distinct", col("k").n_unique());
+  asked.aggregates.emplace_back("large", (col("k") * 1'000'000'000'000'000).mean());
   for (const auto& [strategy, name] : strategies) {
     EXPECT_EQ(expect_same(on, given, asked, strategy).host_rows, 1) << name;
     const std::vector parts(3, partial(sheaf::cpu{}, given.columns, asked));

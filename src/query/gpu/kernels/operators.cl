@@ -169,8 +169,10 @@ SHEAF_OP sheaf_i64 sheaf_top_limb(sheaf_i64 limb, int* spill) {
   return limb;
 }
 SHEAF_OP sheaf_i64 sheaf_cut_whole(sheaf_whole* rest) {
-  const sheaf_u64 low = rest->low;
-  *rest = sheaf_words((low >> sheaf_limb_bits) | ((sheaf_u64)rest->high << (64 - sheaf_limb_bits)),
+  const sheaf_i64 low = rest->low;
+  // With a signed low word, since Oclgrind can't run the shift across two words that LLVM would use.
+  const sheaf_u64 above = (sheaf_u64)rest->high - (low >> 63);
+  *rest = sheaf_words((low >> sheaf_limb_bits) + (above << (64 - sheaf_limb_bits)),
                       rest->high >> sheaf_limb_bits);
   return low & (((sheaf_u64)1 << sheaf_limb_bits) - 1);
 }
