@@ -19,6 +19,7 @@ add_library(sheaf_query
   src/columns/export.cpp
   src/columns/foreign.cpp
   src/columns/load.cpp
+  src/columns/load_texts.cpp
   src/columns/pages.cpp
   src/columns/reject.cpp
   src/columns/source.cpp

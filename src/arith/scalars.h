@@ -28,20 +28,24 @@ SHEAF_OP sheaf_i64 sheaf_real_score(double x, bool greatest) {
   return sheaf_score(sheaf_ordered((sheaf_i64)sheaf_double_bits(x)), greatest) | sheaf_nan_mask(x);
 }
 
-/// The days in 400 years, after which the calendar repeats.
-SHEAF_OP sheaf_i64 sheaf_era_days() { return 146097; }
+/// From 1 March 1200 to 1970. Each cycle of years from that day on ends with its leap day.
+SHEAF_OP sheaf_i64 sheaf_epoch_days() { return 281177; }
 
-/// For any count of days since 1970.
-SHEAF_OP void sheaf_civil_date(sheaf_i64 days, sheaf_i64* year, sheaf_u32* month, sheaf_u32* day) {
-  const sheaf_i64 eras = days / sheaf_era_days();
-  // From 1 March 1200, so that it is positive, and each cycle ends with its leap day.
-  const sheaf_u32 since = (sheaf_u32)(days - (eras * sheaf_era_days()) + 281177);
+/// For up to 2^29 days since that day. In 32 bits, so that loops vectorise.
+SHEAF_OP void sheaf_near_date(sheaf_u32 since, sheaf_u32* year, sheaf_u32* month, sheaf_u32* day) {
   const sheaf_u32 centuries = ((4 * since) + 3) / 146097;
   const sheaf_u32 quarters = (((4 * since) + 3) % 146097) | 3;
   const sheaf_u32 fifths = (5 * (quarters % 1461 / 4)) + 2;
   const sheaf_u32 from_march = fifths / 153;
   const sheaf_u32 next_year = (sheaf_u32)(from_march >= 10);
-  *year = (400 * eras) + (1200 + (100 * centuries) + (quarters / 1461) + next_year);
+  *year = 1200 + (100 * centuries) + (quarters / 1461) + next_year;
   *month = from_march + 3 - (12 * next_year);
   *day = (fifths % 153 / 5) + 1;
+}
+
+/// For any count of days since 1970. The calendar repeats after 400 years.
+SHEAF_OP void sheaf_civil_date(sheaf_i64 days, sheaf_i64* year, sheaf_u32* month, sheaf_u32* day) {
+  sheaf_u32 near_year = 0;
+  sheaf_near_date((sheaf_u32)((days % 146097) + sheaf_epoch_days()), &near_year, month, day);
+  *year = (400 * (days / 146097)) + near_year;
 }

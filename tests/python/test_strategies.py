@@ -236,3 +236,12 @@ def test_long_keys_sort_by_all_their_bytes():
         for _ in range(5000)
     ]
     assert sheaf.aggregate({"k": keys}, {}, "k")["k"] == sorted(set(keys))
+
+
+@pytest.mark.mirrored
+@pytest.mark.parametrize("first", [-281_177, -(2**31), 2**28 - 150_000, 2**31 - 150_000])
+def test_years_and_months_of_every_day_of_an_era(first):
+    days = np.arange(first, first + 150_000).astype("M8[D]")
+    result = sheaf.aggregate({"v": days}, {}, {"v": v, "year": v.year(), "month": v.month()})
+    assert result["year"] == (days.astype("M8[Y]").astype(int) + 1970).tolist()
+    assert result["month"] == (days.astype("M8[M]").astype(int) % 12 + 1).tolist()

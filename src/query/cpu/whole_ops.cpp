@@ -54,11 +54,26 @@ T divide(op does, T a, T b) {
 }
 
 void date_part(op does, const operands& in, vec& out) {
-  std::transform(in.a->narrow(), in.a->narrow() + in.count, out.write<std::int64_t>(),
-                 [does](std::int64_t days) {
-                   const civil_date date(days);
-                   return does == op::year ? date.year : date.month;
-                 });
+  const std::int64_t* const days = in.a->narrow();
+  std::int64_t* const to = out.write<std::int64_t>();
+  if (in.a->low >= -sheaf_epoch_days() && in.a->high < 1 << 28) {
+    out.compute([days, to, count = in.count, of_year = does == op::year] {
+      SHEAF_INDEPENDENT
+      for (int j = 0; j < count; ++j) {
+        std::uint32_t year = 0;
+        std::uint32_t month = 0;
+        std::uint32_t day = 0;
+        sheaf_near_date(static_cast<std::uint32_t>(days[j] + sheaf_epoch_days()), &year, &month,
+                        &day);
+        to[j] = of_year ? year : month;
+      }
+    });
+  } else {
+    std::transform(days, days + in.count, to, [does](std::int64_t one) {
+      const civil_date date(one);
+      return does == op::year ? date.year : date.month;
+    });
+  }
   out.clear_nulls(held_as::whole, in.count);
   out.measure(in.count);
 }

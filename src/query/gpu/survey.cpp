@@ -132,8 +132,7 @@ void survey::add(std::span<const batch> sample, std::int64_t rows, bool typical)
     keys_.add(keys, kept.count);
     for (std::size_t k = 0; k < sums_.size(); ++k) {
       const cell_plan& cell = of_.cells[k];
-      if (cell.what == keeps::sum || cell.what == keeps::products)
-        add_values(cell, carried, kept.count, sums_[k]);
+      if (cell.is_sum()) add_values(cell, carried, kept.count, sums_[k]);
     }
     seen += kept.count;
   }
@@ -157,7 +156,7 @@ guesses survey::guess(const numbered_texts& texts) const {
   if (samples_ == 0) std::ranges::fill(made.keys, key_range{});
   for (std::size_t k = 0; k < sums_.size(); ++k) {
     const cell_plan& cell = of_.cells[k];
-    if (cell.what != keeps::sum && cell.what != keeps::products) continue;
+    if (!cell.is_sum()) continue;
     const sum_values& seen = sums_[k];
     if (of_.sums_reals(cell)) {
       made.sums[k] = {{window_for(seen.spans[0])}, seen.infinities};

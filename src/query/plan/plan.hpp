@@ -12,6 +12,7 @@ namespace sheaf::detail {
 struct cell_plan {
   enum class keeps : std::uint8_t { nulls, sum, products, least, greatest, distinct };
   bool operator==(const cell_plan&) const = default;
+  bool is_sum() const { return what == keeps::sum || what == keeps::products; }
 
   keeps what;
   /// Places among the carried steps.

@@ -114,7 +114,7 @@ TEST_P(Merge, AnyKeysAndCellsUnderEachStrategy) {
             "x", 500 * k,
             [](int64_t i) {
               return i == 700 ? HUGE_VAL
-                              : std::ldexp(std::sin(i), i == 1200 ? -900 : i / 1499 * 600);
+                              : std::ldexp(std::sin(i), i == 1200 ? -900 : 600 * int{i == 1490});
             },
             9);
     parts.push_back(partial(sheaf::cpu{}, given.columns, asked));

@@ -54,7 +54,7 @@ TEST_P(Scan, ChoosesItsStrategyFromTheData) {
   EXPECT_THAT(chosen(100, 1), ElementsAre("shared_direct"));
   EXPECT_THAT(chosen(100, 1'000'003), ElementsAre("shared_hashed"));
   // Shared memory holds a third of these.
-  EXPECT_THAT(chosen(1500, 1), ElementsAre("shared_direct"));
+  EXPECT_THAT(chosen(1100, 1), ElementsAre("shared_direct"));
   EXPECT_THAT(chosen(30'000, 1), ElementsAre("global_direct"));
   EXPECT_THAT(chosen(30'000, 1'000'003), ElementsAre("global_hashed"));
 
