@@ -1,8 +1,10 @@
 """GPUs and OpenCL devices."""
 
 import ctypes
+import sys
 from contextlib import suppress
 from functools import cache
+from numbers import Integral
 from typing import NamedTuple
 
 from . import _core
@@ -17,6 +19,12 @@ def load_nvrtc() -> None:
         for file in metadata.files("nvidia-cuda-nvrtc") or []:
             if file.name.startswith(("libnvrtc.so", "libnvrtc-builtins.so")):
                 ctypes.CDLL(str(file.locate()))
+
+
+def _limit(value: int | None) -> int | None:
+    if value is not None and not isinstance(value, Integral):
+        raise TypeError(f"sheaf: a device's limit is an integer, not {value!r}")
+    return None if value is None else max(-sys.maxsize, min(int(value), sys.maxsize))
 
 
 class Device:
@@ -36,7 +44,8 @@ class Device:
     ) -> None:
         if name.startswith("cuda"):
             load_nvrtc()
-        self.opened = _core.Device(name, group_size, shared_bytes, memory_bytes, launch_rows)
+        limits = (group_size, shared_bytes, memory_bytes, launch_rows)
+        self.opened = _core.Device(name, *(_limit(one) for one in limits))
 
     def __repr__(self) -> str:
         return f"sheaf.Device({self.opened.id()!r})"

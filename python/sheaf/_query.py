@@ -47,6 +47,8 @@ def settings(
 ) -> _core.Settings:
     if strategy not in _STRATEGIES:
         raise ValueError(f"sheaf: the strategy is one of {_STRATEGIES}, not {strategy!r}")
+    if report is not None and not callable(report):
+        raise TypeError(f"sheaf: report is a function, such as print, not {report!r}")
     if isinstance(memory_limit, str):
         raise TypeError(f"sheaf: memory_limit is a number of bytes, not {memory_limit!r}")
     limit = sys.maxsize if memory_limit is None else min(int(memory_limit), sys.maxsize)

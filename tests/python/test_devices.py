@@ -146,3 +146,35 @@ def test_tensors_of_other_libraries(library):
     assert sheaf.sum(put(values)[::3]) == math.fsum(values[::3])
     result = sheaf.aggregate({"k": put(keys), "x": put(values) * 2}, SUM, "k")
     assert result["sum"] == sheaf.aggregate({"k": keys, "x": values * 2}, SUM, "k")["sum"]
+
+
+def test_extremes_of_uint64_need_no_distinct_values():
+    values = np.random.default_rng(3).integers(0, 2**64, 400_000, np.uint64)
+    values[::4], values[1::4] = 0, 2**64 - 1
+    table = pa.table(
+        {"k": np.arange(400_000) % 8, "x": pa.array(values, mask=np.arange(400_000) % 8 == 7)}
+    )
+    extremes = {"min": col("x").min(), "max": col("x").max()}
+    expected, reports = sheaf.aggregate(table, extremes, "k").to_pydict(), []
+    options = {"device": DEVICE, "memory_limit": 1 << 20, "report": reports.append}
+    parts = [sheaf.partial(half, extremes, "k", **options) for half in (table[:9], table[9:])]
+    assert sheaf.merge(parts, **options).finish().to_pydict() == expected
+    assert [report.host_rows for report in reports] == [0, 0, 0]
+
+
+def test_texts_that_no_group_keeps_take_no_lasting_memory(devices):
+    table = pa.table(
+        {"k": np.arange(2_000_000) % 10, "x": pa.array(np.arange(2_000_000)).cast(pa.string())}
+    )
+    options = {"device": devices[1], "memory_limit": 40 << 20}
+    assert sheaf.aggregate(table, {}, "x", col("k") > 99, **options)["x"] == []
+    assert sheaf.aggregate(table, {"min": col("x").min()}, **options)["min"] == ["0"]
+
+
+def test_rows_that_the_sample_misses_stay_on_the_device():
+    table, reports = {"k": np.arange(10**6) * 77, "x": np.arange(10**6) / 3}, []
+    result = sheaf.aggregate(
+        table, SUM, "k", col("k").is_in([77, 154]), device=DEVICE, report=reports.append
+    )
+    assert result["sum"] == [1 / 3, 2 / 3]
+    assert reports[0].host_rows == 0

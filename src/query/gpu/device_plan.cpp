@@ -108,14 +108,20 @@ std::string device_plan::describe() const {
                          one.numbered != no_step ? ", numbered" : "");
     text += fmt::format("  in{} = {}\n", k, what);
   }
-  return text +
-         "On the host, at the end\n"
-         "  rows that spill: values outside the table's layout, overflows, subnormal float32s,\n"
-         "    and quotients and casts of numbers past 64 bits\n"
-         "  counts of distinct values, and extremes of texts and of numbers past 64 bits, from "
-         "the\n"
-         "    distinct values that the device has found\n"
-         "  the results\n";
+  text += "On the host, at the end\n  the rows that spill, which a call's report counts\n";
+  for (const cell_plan& cell : of.cells) {
+    const data_type& type = of.type_of_carried(cell.a);
+    const bool is_extreme =
+        cell.what == cell_plan::keeps::least || cell.what == cell_plan::keeps::greatest;
+    const bool may_be_broad = type.is == kind::decimal && !type.is_narrow();
+    if (cell.what != cell_plan::keeps::distinct &&
+        !(is_extreme && (may_be_broad || type.held() == held_as::text)))
+      continue;
+    text += fmt::format("  the {} of ${}, from the distinct values that the device finds{}\n",
+                        is_extreme ? "extreme" : "count", of.carried[cell.a],
+                        is_extreme && may_be_broad ? ", if some have over 64 bits" : "");
+  }
+  return text + "  the results\n";
 }
 
 }  // namespace sheaf::detail

@@ -14,7 +14,12 @@ class entry_encoder {
 
   entry_encoder(const plan& of, const table_layout& layout, const guesses& guessed,
                 table_survey& seen, isa set)
-      : of_(of), layout_(layout), guessed_(guessed), seen_(seen), keys_(of.keys.size(), set) {}
+      : of_(of),
+        layout_(layout),
+        guessed_(guessed),
+        seen_(seen),
+        keys_(of.keys.size(), set),
+        values_(set) {}
 
   /// `to` is cleared. Groups that don't fit get no rows there, and are added to `left`.
   void encode(const group_table& table, group_ids ids, std::uint64_t* to,
@@ -114,6 +119,13 @@ class entry_encoder {
     } else if (planned.what == holds::nulls) {
       const zeroed_array<std::int64_t>& counts = table.cells<null_cells>(planned.cell).counts;
       std::ranges::transform(ids, numbers.begin(), [&](group_id id) { return counts.get(id); });
+    } else if (planned.is_unsigned) {
+      table.cells<extremes>(planned.cell).get(ids, values_);
+      const bool greatest = of_.cells[planned.cell].what == cell_plan::keeps::greatest;
+      for (int j = 0; j < count_of(ids); ++j) {
+        const auto less = static_cast<std::int64_t>(values_.whole_at(j) + INT64_MIN);
+        numbers[j] = values_.is_valid(j) ? sheaf_score(less, greatest) : 0;
+      }
     } else if (planned.what == holds::score) {
       table.cells<extremes>(planned.cell).get_scores(ids, numbers.data());
     } else {
@@ -127,6 +139,7 @@ class entry_encoder {
   const guesses& guessed_;
   table_survey& seen_;
   key_room keys_;
+  vec values_;
   std::uint64_t* to_ = nullptr;
   per_row<bool> fits_{};
 };

@@ -41,7 +41,7 @@ void merge_tables(const device& on, std::span<const group_table* const> tables, 
   if (on_host->size() > 0) state.tables.push_back(std::move(on_host));
 
   const session::block source =
-      opened->upload<std::uint64_t>({entries.data(), words}, "the partial tables");
+      opened->upload<std::uint64_t>({entries.data(), words}, "the copy of the partial tables");
   const auto merged = device_table::of_groups(*opened, state.account, layout, written);
   merged->merge(layout, *source, starts, false, guessed.groups);
   table_reader reader(on.host, state, pause);

@@ -12,11 +12,11 @@ namespace sheaf::detail {
 namespace {
 
 /// The host takes up to one row in so many without a new layout.
-constexpr std::int64_t tolerated_share = 256;
-/// Past this the numbering starts again, since texts of rows that are dropped or aren't extremes
-/// would make memory follow the rows.
-constexpr std::size_t most_numbered_texts = 1 << 22;
-/// For the same reason, a set of distinct values goes to the host instead of growing past this.
+constexpr std::int64_t tolerated_share = 4096;
+/// The numbering of texts starts again once they far outnumber the groups, or those of rows that
+/// are dropped or aren't extremes would make memory follow the rows.
+constexpr std::size_t most_spare_texts = 1 << 17;
+/// A set of distinct values goes to the host instead of growing past this.
 constexpr std::size_t most_pair_entries = 1 << 24;
 constexpr std::int64_t run_sample_rows = 256;
 /// A block's rows should outweigh clearing and merging its table.
@@ -57,7 +57,7 @@ class device_scan {
     const std::unique_ptr<jit::device, void (*)(jit::device*)> settled(on_.device.get(),
                                                                        wait_quietly);
     for (chunk next = chunks.next(pause_); next.rows > 0; next = chunks.next(pause_)) {
-      if (stager_->texts.largest() > most_numbered_texts) {
+      if (stager_->texts.largest() > most_spare_texts + (2 * reader_.groups())) {
         complete(std::exchange(running, {}));
         drain();
         stager_ = std::make_unique<stager>(host_, planned_, on_, state_.account);
@@ -117,12 +117,20 @@ class device_scan {
     groups_ = std::max<std::size_t>(groups_, guessed_.groups);
     table_ = device_table::of_groups(on_, state_.account, text_->layout, groups_);
     make_pairs(std::max(pair_entries_, device_table::entries_for(
-                                           std::min<std::size_t>(guessed_.rows, 4096 + groups_))));
+                                           std::min<std::size_t>(guessed_.rows, 4096 + groups_))),
+               rows);
   }
 
-  void make_pairs(std::size_t entries) {
+  void make_pairs(std::size_t entries, const chunk& rows) {
     pairs_.reset();
-    pair_entries_ = std::min(entries, most_pair_entries);
+    const auto counts = [this](int cell) {
+      return planned_.of.cells[cell].what == cell_plan::keeps::distinct;
+    };
+    // The host keeps only one value of a group for an extreme, so this set needn't outgrow a chunk.
+    const std::size_t most = std::ranges::any_of(text_->layout.paired, counts)
+                                 ? most_pair_entries
+                                 : device_table::entries_for(rows.rows / 8);
+    pair_entries_ = std::min({entries, most, most_pair_entries});
     if (!text_->layout.paired.empty())
       pairs_ = std::make_unique<device_table>(on_, state_.account, pair_entries_,
                                               text_->layout.pair_words(), 0);
@@ -134,7 +142,7 @@ class device_scan {
     const std::span<const std::uint64_t> far = std::span(words).subspan(sheaf_near_words);
     if (!far_block_ || !std::ranges::equal(far, far_words_)) {
       far_words_.assign(far.begin(), far.end());
-      far_block_ = on_.upload(far, "the query's literals");
+      far_block_ = on_.upload(far, "the list of literals");
     }
 
     block_shape shape = text_->layout.shape(on_.limits, *kernel_, groups_);
@@ -173,7 +181,7 @@ class device_scan {
     std::int64_t revised_for = INT64_MAX;
     for (spills_.read(); spills_.count() > 0; spills_.read()) {
       pause_();
-      if (!make_room()) {
+      if (!make_room(staged.rows)) {
         // Some data fits no layout, and each try costs a launch and perhaps a kernel.
         if (spills_.count() > revised_for / 2) settled_until_ = 4 * (rows_done_ + staged.rows.rows);
         revised_for = spills_.count();
@@ -188,7 +196,7 @@ class device_scan {
   }
 
   /// A table may also refuse keys whose hashes collide, which more room wouldn't mend.
-  bool make_room() {
+  bool make_room(const chunk& rows) {
     const auto keys_wanted = [this](const device_table& full) -> std::size_t {
       const std::size_t used = full.used();
       return used < full.entries / 4
@@ -200,7 +208,7 @@ class device_scan {
     const std::size_t pairs = spills_.any_for(sheaf_pairs_full) ? keys_wanted(*pairs_) : 0;
     if (pairs > 0) {
       reader_.read_pairs(*pairs_, text_->layout, stager_->texts);
-      make_pairs(device_table::entries_for(pairs));
+      make_pairs(device_table::entries_for(pairs), rows);
     }
     return groups + pairs > 0;
   }

@@ -84,11 +84,13 @@ class entry_writer {
 
   void write_score(const cell_plan& cell, std::size_t lane) {
     const value_text& a = carried_[cell.a];
-    out_.line("lanes[{}] = {} ? {}({}{}, {}) : 0;", lane, a.valid,
-              is_real(cell.a) ? "sheaf_real_score" : "sheaf_score", a.value,
-              is_real(cell.a) ? "" : ".low", cell.what == keeps::greatest);
+    const bool is_unsigned = layout_.lanes[lane].is_unsigned;
+    const std::string score = is_real(cell.a) ? "sheaf_real_score(" + a.value
+                                              : fmt::format("sheaf_score({}.low{}", a.value,
+                                                            is_unsigned ? " ^ (1UL << 63)" : "");
+    out_.line("lanes[{}] = {} ? {}, {}) : 0;", lane, a.valid, score, cell.what == keeps::greatest);
     // The worst score stands for no value, unless it is the type's own worst.
-    if (!is_real(cell.a) && !of_.type_of_carried(cell.a).is_narrow())
+    if (of_.type_of_carried(cell.a).is == kind::decimal && !of_.type_of_carried(cell.a).is_narrow())
       out_.line("if ({} && lanes[{}] == 0) spill |= sheaf_too_broad;", a.valid, lane);
   }
 

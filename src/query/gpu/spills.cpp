@@ -2,12 +2,12 @@
 
 namespace sheaf::detail {
 
-spills::spills(session& on) : on_(on), record_(on.allocate(sizeof read_, "the rows that spill")) {}
+spills::spills(session& on) : on_(on), record_(on.allocate(sizeof read_, "the list of spills")) {}
 
 void spills::clear(std::int64_t rows) {
   rows_ = rows;
   earlier_flags_ = std::move(flags_);
-  flags_ = on_.allocate(8 * flag_words(), "the rows that spill");
+  flags_ = on_.allocate(8 * flag_words(), "the list of spills");
   flags_->fill(std::byte{0}, 8 * flag_words());
   record_->fill(std::byte{0}, sizeof read_);
 }

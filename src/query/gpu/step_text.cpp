@@ -168,6 +168,8 @@ value_text step_writer::define(held_as held, const std::string& expression,
   line("{} {} = {};", real ? "double" : "sheaf_whole", made.value, expression);
   if (checked) line("if ({}) spill |= reason;", counts);
   if (counts != "true") line("if (!({})) {} = {};", counts, made.value, real ? "0" : truth("0"));
+  // PoCL's compiler takes minutes over a long stretch of code that has no branch.
+  if (number % 16 == 15) line("if (spill != 0) return spill;");
   return made;
 }
 

@@ -146,7 +146,7 @@ void survey::add(std::span<const batch> sample, std::int64_t rows, bool typical)
       distinct * seen / ((2 * std::max<std::int64_t>(seen - distinct, 0)) + 1);
   rows_ = std::max(rows_, rows);
   groups_ = std::min(rows_, std::max({groups_, distinct, likely}));
-  ++samples_;
+  samples_ += seen > 0 ? 1 : 0;
 }
 
 guesses survey::guess(const numbered_texts& texts) const {

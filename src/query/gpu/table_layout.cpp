@@ -34,10 +34,12 @@ void table_layout::plan_lanes(const plan& of, const guesses& guessed,
     const cell_plan& cell = of.cells[k];
     const data_type& type = of.type_of_carried(cell.a);
     const bool is_extreme = cell.what == keeps::least || cell.what == keeps::greatest;
-    const bool has_score =
-        type.held() == held_as::whole ? type.is_narrow() || !broad : type.is == kind::real;
+    const bool is_unsigned = type.format == "L";
+    const bool has_score = type.held() == held_as::whole ? type.is_narrow() || is_unsigned || !broad
+                                                         : type.is == kind::real;
     if (cell.what == keeps::nulls && nullable[cell.a]) lanes.push_back({holds::nulls, k});
-    if (is_extreme && has_score) greatest.push_back({holds::score, k});
+    if (is_extreme && has_score)
+      greatest.push_back({.what = holds::score, .cell = k, .is_unsigned = is_unsigned});
     if (cell.what == keeps::distinct || (is_extreme && !has_score)) paired.push_back(k);
 
     for (const int part : {0, 1}) {

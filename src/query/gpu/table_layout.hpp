@@ -17,6 +17,8 @@ struct lane_plan {
   int part = 0;
   /// Which infinity it flags.
   std::uint32_t infinity = 0;
+  /// A score of a uint64 is that of the number less 2^63.
+  bool is_unsigned = false;
 };
 
 struct key_plan {

@@ -149,6 +149,12 @@ class table_reader::worker {
       const cell_plan& cell = of_.cells[planned.cell];
       const held_as held = of_.type_of_carried(cell.a).held();
       extremes::values_of(to, count_, held, cell.what == cell_plan::keeps::greatest, out);
+      if (planned.is_unsigned) {
+        const std::int64_t* const less = out.narrow();
+        std::transform(less, less + count_, out.write<wide>(),
+                       [](wide x) { return x - INT64_MIN; });
+        return;
+      }
       std::transform(to, to + count_, out.write_validity(),
                      [](std::int64_t score) { return score != 0; });
       out.clear_nulls(held, count_);
@@ -220,6 +226,12 @@ void table_reader::read_pairs(const device_table& from, const table_layout& layo
                               const numbered_texts& texts) {
   read(from, false,
        [&](worker& own, const entry_slice& slice) { own.take_pairs(slice, layout, texts); });
+}
+
+std::size_t table_reader::groups() const {
+  std::size_t count = 0;
+  for (const worker* one : workers_.made()) count += one->table->size();
+  return count;
 }
 
 void table_reader::finish() {

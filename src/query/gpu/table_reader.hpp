@@ -18,6 +18,8 @@ class table_reader {
                    const numbered_texts& texts);
   void read_pairs(const device_table& from, const table_layout& layout,
                   const numbered_texts& texts);
+  /// At least as many as have been read.
+  std::size_t groups() const;
   /// Leaves the state with all that was read, and with the groups of the sealed tables that it has.
   void finish();
 
