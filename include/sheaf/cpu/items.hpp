@@ -106,7 +106,7 @@ void visit_items(isa set, const Space& space, const R& r, const Body& body, std:
                  std::int64_t end, const Visit& visit) {
   if constexpr (is_array_body<Body>) {
     for (; begin < end; begin += longest_line) {
-      visit(stored_items{body.data + begin, labels{begin, 1}},
+      visit(stored_items{body.data + begin, labels{first_position(space) + begin, 1}},
             static_cast<int>(lesser(end - begin, longest_line)));
     }
   } else {

@@ -14,10 +14,11 @@ extern template void feed(fold_for<sum<double>>&, const stored_items<double>&, i
 template <class Space, class R, class Body>
 class cpu_reduction {
   using fold = fold_for<R>;
-  using partial = typename fold::partial;
   static constexpr bool in_runs = std::same_as<fold, run_fold<R>>;
 
  public:
+  using partial = typename fold::partial;
+
   cpu_reduction(const cpu& on, const Space& space, const R& r, const Body& body)
       : threads_(on.threads()),
         context_{on.instructions(), space.size()},
@@ -44,6 +45,13 @@ class cpu_reduction {
       share(plan, whole);
     }
     return whole.close();
+  }
+
+  /// Folds the units from `begin` to `end`, on this thread.
+  void fold_block(std::int64_t begin, std::int64_t end, partial& to) const {
+    fold part(reducer_, context_);
+    advance(part, begin, end);
+    part.save(to);
   }
 
  private:
@@ -85,9 +93,7 @@ class cpu_reduction {
         const auto work = [*this, &whole, slots = partials.data()](
                               std::int64_t block, std::int64_t begin, std::int64_t end) {
           if (block == 0) return advance(whole, begin, end);
-          fold part(reducer_, context_);
-          advance(part, begin, end);
-          part.save(slots[block - 1].held);
+          fold_block(begin, end, slots[block - 1].held);
         };
     plan.run_blocks(work);
     if constexpr (!large<R>) {

@@ -98,7 +98,7 @@ class cpu_scan {
         value_scratch<R, 2 * buffer_bytes>(reducer_, is_array_body<Body> ? 0 : tile_size_);
     const auto items = [&] {
       if constexpr (is_array_body<Body>) {
-        return stored_items{body_.data + first, labels{first, 1}};
+        return stored_items{body_.data + first, labels{first_position(space_) + first, 1}};
       } else {
         evaluate(on_.instructions(), space_, reducer_, body_, first, first + count, room.data());
         return stored_items<value>{room.data(), labels{first, 1}};

@@ -3,6 +3,7 @@
 
 #include <sheaf/index/body_index.hpp>
 #include <sheaf/index/md_range.hpp>
+#include <sheaf/index/window.hpp>
 #include <sheaf/reduce/reducer.hpp>
 #include <sheaf/reduce/tree.hpp>
 
@@ -82,7 +83,7 @@ SHEAF_INLINE void walk(const Space& space, index_list<Index...>, std::int64_t be
 
   std::array<std::int64_t, Space::rank> digits{};
   std::int64_t* position = digits.data();
-  position[last] = begin;
+  position[last] = items_skipped(space) + begin;
   while (begin < end) {
     for (int d = last; d > 0; --d) {
       const std::int64_t extent = space.axis(d).size();
@@ -94,8 +95,8 @@ SHEAF_INLINE void walk(const Space& space, index_list<Index...>, std::int64_t be
     for (int d = 0; d < last; ++d)
       outer.data()[d] = static_cast<std::int64_t>(space.axis(d)[position[d]]);
     const auto inner = static_cast<counter>(columns[position[last]]);
-    const labels label =
-        last == 0 ? labels{static_cast<std::int64_t>(inner), columns.step()} : labels{begin, 1};
+    const labels label = last == 0 ? labels{static_cast<std::int64_t>(inner), columns.step()}
+                                   : labels{first_position(space) + begin, 1};
     const auto count = static_cast<int>(
         lesser(lesser(end - begin, columns.size() - position[last]), longest_line));
 

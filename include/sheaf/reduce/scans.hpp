@@ -37,23 +37,26 @@ constexpr bool check_scan_output() {
   }
 }
 
+template <class Space, class Out, class R, class Body, class Destination>
+void check_scan_arguments(const char* operation, const Space& space, std::span<Out> out, const R& r,
+                          const Body& body, const Destination& to) {
+  if (out.size() != static_cast<std::size_t>(space.size())) {
+    refuse(operation, ": the input has ", space.size(), " items, but the output has ", out.size());
+  }
+  if constexpr (is_array_body<Body>)
+    check_overlap(operation, std::span(body.data, out.size()), out);
+  if constexpr (is_destination<Destination>) check_destination_size(operation, r, to);
+  check_indices("sheaf::scan: for the body's parameter, index", space, body_indices<Body, Space>{});
+}
+
 template <scan_kind Kind, class E, class Space, class Out, std::size_t Extent, class R, class Body,
           class Destination>
 void scan(const E& on, const Space& space, std::span<Out, Extent> out, const R& r, const Body& body,
           Destination to) {
   if constexpr (check_reduction<E, Space, R, Body>()) {
     if constexpr (check_scan_output<Kind, R, Out, Destination>()) {
-      if (out.size() != static_cast<std::size_t>(space.size())) {
-        refuse(scan_name<Kind>, ": the input has ", space.size(), " items, but the output has ",
-               out.size());
-      }
-      if constexpr (is_array_body<Body>) {
-        check_overlap(scan_name<Kind>, std::span(body.data, out.size()), std::span<Out>(out));
-      }
-      if constexpr (is_destination<Destination>) check_destination_size(scan_name<Kind>, r, to);
       const auto& known = with_known_indices<R, Space, sends_code<E>>(body);
-      check_indices("sheaf::scan: for the body's parameter, index", space,
-                    body_indices<std::remove_cvref_t<decltype(known)>, Space>{});
+      check_scan_arguments(scan_name<Kind>, space, std::span<Out>(out), r, known, to);
       backend<E>::template scan<Kind>(on, space, r, known, out.data(), to);
     }
   }

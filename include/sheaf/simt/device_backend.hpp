@@ -36,7 +36,7 @@ auto source_of(queue_call& call, const Space& space, const Body& body) {
   if constexpr (is_array_body<Body>) {
     using item = std::remove_cvref_t<decltype(*body.data)>;
     const void* data = call.input(body.data, static_cast<std::size_t>(space.size()) * sizeof(item));
-    return array_source<item>{static_cast<const item*>(data), space.size()};
+    return array_source<item>{static_cast<const item*>(data), space.size(), first_position(space)};
   } else {
     return body_source<Space, Body>{flat_space(space), body};
   }
@@ -100,7 +100,7 @@ struct device_backend {
     }
   }
 
- private:
+ protected:
   template <class Kernel>
   static void run(const E& on, queue_call& call, const Kernel& kernel) {
     launch_kernel(on, call, kernel.shape(), kernel);

@@ -27,6 +27,9 @@ class serial_fold {
 
   serial_fold(const R& r, fold_context context)
       : reducer_(r), context_(context), total_(detail::identity(r)) {}
+  /// Goes on from what earlier items came to.
+  serial_fold(const R& r, fold_context context, value&& start)
+      : reducer_(r), context_(context), total_(std::move(start)) {}
 
   const fold_context& context() const { return context_; }
 

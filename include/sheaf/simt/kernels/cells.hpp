@@ -36,6 +36,22 @@ SHEAF_INLINE std::int64_t cells_of(const R& r) {
   }
 }
 
+template <class R>
+SHEAF_INLINE cell_t<R>& cell_in(value_t<R>& value, [[maybe_unused]] std::int64_t j) {
+  if constexpr (split_in_cells<R>) {
+    return value[static_cast<std::size_t>(j)];
+  } else {
+    return value;
+  }
+}
+
+/// A destination for the row of lanes that a subtree comes to, before they are joined. The items
+/// must fill every lane.
+template <class Cell>
+struct to_lanes {
+  Cell* cells;
+};
+
 /// Calls `fold(accumulator)` on a fresh identity, and leaves that in `cells`.
 template <class R, class Fold>
 SHEAF_INLINE void fold_into_cells(const R& r, cell_t<R>* cells, const Fold& fold) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sheaf/index/md_range.hpp>
+#include <sheaf/index/window.hpp>
 #include <sheaf/reduce/body.hpp>
 #include <sheaf/reduce/tree.hpp>
 
@@ -69,13 +70,14 @@ class flat_space {
 
   /// What argmin reports.
   SHEAF_INLINE std::int64_t label(std::int64_t position) const {
-    return Space::rank == 1 ? static_cast<std::int64_t>(space_.axis(0)[position]) : position;
+    if constexpr (Space::rank > 1) return first_position(space_) + position;
+    return static_cast<std::int64_t>(space_.axis(0)[items_skipped(space_) + position]);
   }
 
  private:
   template <class Body, class F>
   SHEAF_INLINE auto at(std::int64_t position, const F& f) const {
-    return at(position, f, body_indices<Body, Space>{},
+    return at(items_skipped(space_) + position, f, body_indices<Body, Space>{},
               std::make_integer_sequence<int, Space::rank>{});
   }
 

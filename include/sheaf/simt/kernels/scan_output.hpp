@@ -5,6 +5,13 @@
 
 namespace sheaf::detail {
 
+/// In place of a destination, for a scan that goes on from the prefix of earlier items.
+template <class Value>
+struct after_prefix {
+  static constexpr bool joins = true;
+  Value prefix;
+};
+
 template <scan_kind Kind, class Out, class Destination>
 struct scan_output {
   /// Takes the prefix of `count` items, for each count from 0 to `items`.
@@ -21,7 +28,9 @@ struct scan_output {
   /// The prefix of no items. It must be read before the total is written.
   template <class R>
   SHEAF_INLINE value_t<R> start(const R& r) const {
-    if constexpr (has_start) {
+    if constexpr (std::same_as<Destination, after_prefix<value_t<R>>>) {
+      return to.prefix;
+    } else if constexpr (has_start) {
       return old_value(r, to);
     } else {
       return detail::identity(r);

@@ -43,7 +43,7 @@ struct array_source {
 
   template <class R>
   SHEAF_INLINE value_t<R> value(const R& r, std::int64_t position) const {
-    return detail::lift(r, data[position], position);
+    return detail::lift(r, data[position], first_label + position);
   }
 
   /// In one load. The array must be aligned, and the position a multiple of `Width`.
@@ -56,18 +56,20 @@ struct array_source {
         std::array<T, Width> items;
       };
       const pack loaded = *reinterpret_cast<const pack*>(data + position);
-      return make_array<Width>(
-          [&](int k) { return detail::lift(r, loaded.items.data()[k], position + k); });
+      return make_array<Width>([&](int k) {
+        return detail::lift(r, loaded.items.data()[k], first_label + position + k);
+      });
     }
   }
 
   template <class R>
   SHEAF_INLINE void accumulate(const R& r, value_t<R>& total, std::int64_t position) const {
-    detail::absorb(r, total, data[position], position);
+    detail::absorb(r, total, data[position], first_label + position);
   }
 
   const T* data;
   std::int64_t count;
+  std::int64_t first_label = 0;
 };
 
 }  // namespace sheaf::detail

@@ -140,10 +140,16 @@ class stored_tree {
   }
 
   SHEAF_INLINE void conclude(const thread& t) const {
-    for_each_part(reducer_, pick_all{}, [&](auto lanes, const auto& part, auto pick) {
-      join_stored<1>(t, part, view(0, pick), lesser<std::int64_t>(leaves_, lanes()), 1);
-    });
-    deliver_cells(t, reducer_, items_, to_, [this](std::int64_t j) -> cell& { return cells_[j]; });
+    if constexpr (is_destination<Destination>) {
+      for_each_part(reducer_, pick_all{}, [&](auto lanes, const auto& part, auto pick) {
+        join_stored<1>(t, part, view(0, pick), lesser<std::int64_t>(leaves_, lanes()), 1);
+      });
+      deliver_cells(t, reducer_, items_, to_,
+                    [this](std::int64_t j) -> cell& { return cells_[j]; });
+    } else {
+      const std::int64_t count = common_lanes<R> * cells_of(reducer_);
+      for (std::int64_t j = t.rank; j < count; j += t.size) to_.cells[j] = cells_[j];
+    }
   }
 
   template <class Pick>

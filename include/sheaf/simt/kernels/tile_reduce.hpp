@@ -5,6 +5,7 @@
 #include <sheaf/device/queue.hpp>
 #include <sheaf/reduce/destination.hpp>
 #include <sheaf/simt/kernels/arrival.hpp>
+#include <sheaf/simt/kernels/cells.hpp>
 #include <sheaf/simt/kernels/tile_fold.hpp>
 
 namespace sheaf::detail {
@@ -69,8 +70,12 @@ class tile_reduce_kernel {
   SHEAF_INLINE void send_on(const thread& t, const Fold& fold, value* rows, std::int64_t tile,
                             std::int64_t tiles) const {
     if (tiles > 1) return fold.store_row(rows + (tile * lanes));
-    const value total = fold.join_lanes();
-    if (t.rank == 0) deliver(reducer_, total, source_.size(), to_);
+    if constexpr (is_destination<Destination>) {
+      const value total = fold.join_lanes();
+      if (t.rank == 0) deliver(reducer_, total, source_.size(), to_);
+    } else {
+      fold.store_row(to_.cells);
+    }
   }
 
   R reducer_;
