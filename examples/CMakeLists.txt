@@ -8,5 +8,10 @@ if(SHEAF_CUDA)
 endif()
 target_link_libraries(poisson PRIVATE sheaf::sheaf fmt::fmt OpenMP::OpenMP_CXX)
 
+if(SHEAF_MPI)
+  add_executable(poisson_mpi poisson/ranks.cpp)
+  target_link_libraries(poisson_mpi PRIVATE sheaf::mpi fmt::fmt)
+endif()
+
 add_executable(nist nist.cpp)
 target_link_libraries(nist PRIVATE sheaf::sheaf fmt::fmt)

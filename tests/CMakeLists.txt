@@ -59,6 +59,11 @@ if(SHEAF_VERIFY)
   add_subdirectory(verify)
 endif()
 
+set(distributed_page ${PROJECT_SOURCE_DIR}/docs/distributed.md)
+if(SHEAF_MPI)
+  add_subdirectory(mpi)
+endif()
+
 if(SHEAF_CUDA)
   add_subdirectory(cuda)
 endif()
@@ -103,7 +108,7 @@ add_library(user_files OBJECT misuse/cases.cpp package/main.cpp package/ranges.c
 target_link_libraries(user_files PRIVATE sheaf::sheaf)
 
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
-list(REMOVE_ITEM pages ${query_page} ${verify_page})
+list(REMOVE_ITEM pages ${query_page} ${verify_page} ${distributed_page})
 foreach(page IN LISTS pages ITEMS ${PROJECT_SOURCE_DIR}/README.md)
   add_page_test(${page})
 endforeach()

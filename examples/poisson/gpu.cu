@@ -1,3 +1,3 @@
 #include "solver.hpp"
 
-outcome solve_on_gpu(int64_t side) { return solve(with_sheaf<sheaf::cuda>{}, side); }
+outcome solve_on_gpu(int64_t side) { return solve(with_sheaf<sheaf::cuda>{}, {side}); }

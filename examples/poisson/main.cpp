@@ -14,19 +14,22 @@ namespace {
 
 struct with_openmp {
   template <class Body>
-  void for_each(int64_t cells, const Body body) const {
+  void for_each(const slab& own, const Body body) const {
+    const int64_t cells = own.cells().size();
 #pragma omp parallel for simd num_threads(threads) firstprivate(body)
     for (int64_t c = 0; c < cells; ++c) body(c);
   }
   template <class Body>
-  double sum(int64_t cells, const Body body) const {
+  double sum(const slab& own, const Body body) const {
+    const int64_t cells = own.cells().size();
     double total = 0;
 #pragma omp parallel for simd num_threads(threads) firstprivate(body) reduction(+ : total)
     for (int64_t c = 0; c < cells; ++c) total += body(c);
     return total;
   }
   template <class Body>
-  double sum_inside(int64_t side, const Body body) const {
+  double sum_inside(const slab& own, const Body body) const {
+    const int64_t side = own.side;
     double total = 0;
 #pragma omp parallel for collapse(2) num_threads(threads) firstprivate(body) reduction(+ : total)
     for (int64_t i = 1; i <= side; ++i) {
@@ -37,21 +40,22 @@ struct with_openmp {
     }
     return total;
   }
+  void update_halo(const slab& /*own*/, double* /*field*/) const {}
 
   int threads;
   sheaf::cpu on{};
 };
 
 std::uint64_t show(const std::string& way, const outcome& run) {
-  const auto bits = std::bit_cast<std::uint64_t>(run.residual);
-  fmt::print("{:<20}{:>12}{:>12.3e}  {:#018x}{:>9.3f}\n", way, run.iterations, run.residual, bits,
-             run.seconds);
+  const auto bits = std::bit_cast<std::uint64_t>(run.residuals.back());
+  fmt::print("{:<20}{:>12}{:>12.3e}  {:#018x}{:>9.3f}\n", way, run.residuals.size() - 1,
+             run.residuals.back(), bits, run.seconds);
   return bits;
 }
 
 std::uint64_t show_cpu(int threads, int64_t side) {
   const with_sheaf<sheaf::cpu> loops{sheaf::cpu{{.threads = threads}}};
-  return show(fmt::format("Sheaf, {} threads", threads), solve(loops, side));
+  return show(fmt::format("Sheaf, {} threads", threads), solve(loops, {side}));
 }
 
 /// Whether a device gives the CPU's bits, which for this side are `expected`.
@@ -62,7 +66,7 @@ bool device_agrees([[maybe_unused]] int64_t side, [[maybe_unused]] std::uint64_t
   constexpr int64_t small = 15;
   fmt::print("\nWithout a GPU, {} unknowns on the simulated one:\n", small * small * small);
   const std::uint64_t on_cpu = show_cpu(2, small);
-  return show("Sheaf, simulator", solve(with_sheaf<sheaf::sim>{}, small)) == on_cpu;
+  return show("Sheaf, simulator", solve(with_sheaf<sheaf::sim>{}, {small})) == on_cpu;
 }
 
 }  // namespace
@@ -76,7 +80,7 @@ int main(int argc, char** argv) try {
   fmt::print("{:<20}{:>12}{:>12}  {:<18}{:>9}\n", "", "iterations", "residual", "its bits",
              "seconds");
   for (const int threads : {1, 2, 7}) {
-    show(fmt::format("OpenMP, {} threads", threads), solve(with_openmp{threads}, side));
+    show(fmt::format("OpenMP, {} threads", threads), solve(with_openmp{threads}, {side}));
     omp_pause_resource_all(omp_pause_soft);  // Idle threads would spin through the next run.
   }
   std::vector<std::uint64_t> bits;
