@@ -23,6 +23,8 @@ class lane_fold {
       floor_pow2(greater<std::int64_t>(8, buffer_bytes / (Lanes * sizeof(value)))));
   static constexpr int buffer = buffer_rows * Lanes;
 
+  static constexpr bool by_rows = binary32_or_64<value> && Lanes == commutative_lanes;
+
   template <class Items>
   static constexpr bool realigns =
       std::same_as<Items, stored_items<value>> && binary32_or_64<value> && is_vetted<R> &&
@@ -115,6 +117,20 @@ class lane_fold {
     for (int l = 0; l < Width; ++l) row[l] = join_column<group_rows, Lanes>(r, items, first, l);
   }
 
+  /// The same, two rows at a time, which keeps loads near enough to their order for a prefetcher.
+  template <class Items>
+  SHEAF_INLINE void join_by_rows(const Items& items, value* row) const {
+    constexpr int half = group_rows / 2;
+    const R& r = reducer_;
+    std::array<value, Lanes> upper;
+    SHEAF_LANES
+    for (int l = 0; l < Lanes; ++l) upper.data()[l] = join_column<half, Lanes>(r, items, 0, l);
+    SHEAF_LANES
+    for (int l = 0; l < Lanes; ++l) {
+      row[l] = joined(r, upper.data()[l], join_column<half, Lanes>(r, items, half * Lanes, l));
+    }
+  }
+
   template <class Items>
   SHEAF_INLINE void join_groups(Items items, int groups, value* __restrict rows) const {
     int g = 0;
@@ -142,7 +158,13 @@ class lane_fold {
       }
     }
     SHEAF_INDEPENDENT
-    for (; g < groups; ++g) join_group<Lanes>(items, g * group, rows + (g * Lanes));
+    for (; g < groups; ++g) {
+      if constexpr (by_rows) {
+        join_by_rows(items.after(g * group), rows + (g * Lanes));
+      } else {
+        join_group<Lanes>(items, g * group, rows + (g * Lanes));
+      }
+    }
   }
 
   /// Moves the joined rows to the stack, and as many waiting items as make whole `unit`s.
