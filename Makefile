@@ -10,8 +10,9 @@ CUDA_ARCH ?= $(if $(GPU),$(subst .,,$(GPU)),90)
 BUILD_PACKAGES := g++ cmake ninja-build libtbb-dev libfmt-dev libboost-context-dev libxxhash-dev
 CLI_PACKAGES := $(BUILD_PACKAGES) libmpfr-dev libsleef-dev libcli11-dev nlohmann-json3-dev
 OPENCL_PACKAGES := ocl-icd-libopencl1 pocl-opencl-icd
-TEST_PACKAGES := $(CLI_PACKAGES) $(OPENCL_PACKAGES) oclgrind python3 git libgtest-dev libgmock-dev \
-  clang-19 libclang-rt-19-dev libomp-19-dev
+MPI_PACKAGES := libopenmpi-dev openmpi-bin
+TEST_PACKAGES := $(CLI_PACKAGES) $(OPENCL_PACKAGES) $(MPI_PACKAGES) oclgrind python3 git \
+  libgtest-dev libgmock-dev clang-19 libclang-rt-19-dev libomp-19-dev
 BENCH_PACKAGES := $(BUILD_PACKAGES) libbenchmark-dev
 LINT_PACKAGES := $(TEST_PACKAGES) $(BENCH_PACKAGES) clang-format-19 clang-tidy-19
 
@@ -25,7 +26,7 @@ VENV := build/venv/bin
 for_python = -DSKBUILD=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python \
   -Dnanobind_DIR=$$($(VENV)/python -m nanobind --cmake_dir)
 
-.PHONY: demo cli test bench bench-query wheel gpu-bundle lint format clean
+.PHONY: demo cli test bench bench-query bench-mpi bench-dask wheel gpu-bundle lint format clean
 
 demo: wheel
 	@$(call build,demo,$(if $(GPU),$(with_nvcc)))
@@ -69,6 +70,17 @@ bench-query: wheel
 	@cmake --build build/python --target query_from_cpp
 	@$(VENV)/python bench/query/main.py build/python/python/libquery_from_cpp.so $(BENCH_ARGS)
 	@$(VENV)/python bench/query/memory.py $(BENCH_ARGS)
+
+bench-mpi:
+	@tools/install-packages.sh $(BENCH_PACKAGES) $(MPI_PACKAGES)
+	@cmake --preset bench -DSHEAF_MPI=ON -DCMAKE_CXX_FLAGS='$(BENCH_FLAGS)' >/dev/null
+	@cmake --build build/bench --parallel $(JOBS) --target mpi_bench
+	@OMP_NUM_THREADS=1 tools/mpirun.sh $(JOBS) --bind-to core build/bench/bench/mpi_bench
+	@echo
+	@tools/mpirun.sh 16 build/bench/bench/mpi_bench traffic
+
+bench-dask: wheel
+	@$(VENV)/python bench/dask_groups.py $(BENCH_ARGS)
 
 gpu-bundle:
 	@tools/install-packages.sh $(TEST_PACKAGES) $(BENCH_PACKAGES)

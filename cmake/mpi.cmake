@@ -1,5 +1,7 @@
 # Calls across MPI ranks. A parent project compiles them only if it links them.
-set(MPI_CXX_SKIP_MPICXX ON)
+if(PROJECT_IS_TOP_LEVEL)
+  set(MPI_CXX_SKIP_MPICXX ON)  # MPI's old C++ bindings draw warnings.
+endif()
 find_package(MPI 3 QUIET COMPONENTS CXX)
 if(SHEAF_MPI STREQUAL AUTO AND NOT MPI_CXX_FOUND)
   message(STATUS "Leaving out sheaf::mpi, which needs MPI 3")

@@ -87,25 +87,35 @@ foreach(level IN ITEMS O0 O1 O3 native)
   endif()
 endforeach()
 
-function(add_misuse_test name flag text)
+function(add_misuse_test name flags text file)
   add_test(NAME misuse.${name}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/misuse/expect_error.sh ${text} ${CMAKE_CXX_COMPILER}
-                   -std=c++20 -I${PROJECT_SOURCE_DIR}/include ${flag}
-                   ${CMAKE_CURRENT_SOURCE_DIR}/misuse/cases.cpp)
+                   -std=c++20 -I${PROJECT_SOURCE_DIR}/include ${flags}
+                   ${CMAKE_CURRENT_SOURCE_DIR}/${file})
 endfunction()
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS misuse/cases.cpp)
-file(STRINGS misuse/cases.cpp cases REGEX "if defined")
-foreach(line IN LISTS cases)
-  string(REGEX MATCH "defined\\((.+)\\) +// (.+)" line "${line}")
-  add_misuse_test(${CMAKE_MATCH_1} -D${CMAKE_MATCH_1} "${CMAKE_MATCH_2}")
-endforeach()
-add_misuse_test(fast_math -ffast-math "fast-math changes results")
-add_misuse_test(finite_math -ffinite-math-only "fast-math changes results")
+function(add_misuse_cases file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(STRINGS ${file} cases REGEX "if defined")
+  foreach(line IN LISTS cases)
+    string(REGEX MATCH "defined\\((.+)\\) +// (.+)" line "${line}")
+    add_misuse_test(${CMAKE_MATCH_1} "-D${CMAKE_MATCH_1};${ARGN}" "${CMAKE_MATCH_2}" ${file})
+  endforeach()
+endfunction()
+
+add_misuse_cases(misuse/cases.cpp)
+add_misuse_test(fast_math -ffast-math "fast-math changes results" misuse/cases.cpp)
+add_misuse_test(finite_math -ffinite-math-only "fast-math changes results" misuse/cases.cpp)
 
 # Shows that the cases fail for their own fault, and puts these files before clang-tidy.
 add_library(user_files OBJECT misuse/cases.cpp package/main.cpp package/ranges.cpp)
 target_link_libraries(user_files PRIVATE sheaf::sheaf)
+if(SHEAF_MPI)
+  list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_flags)
+  add_misuse_cases(mpi/misuse.cpp ${mpi_flags})
+  add_library(mpi_user_files OBJECT mpi/misuse.cpp package/ranks.cpp)
+  target_link_libraries(mpi_user_files PRIVATE sheaf::mpi)
+endif()
 
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md)
 list(REMOVE_ITEM pages ${query_page} ${verify_page} ${distributed_page})
@@ -118,7 +128,7 @@ set(way fetch)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set(way install)
 endif()
-add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run.sh ${way})
+add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/run.sh ${way} $<$<BOOL:${SHEAF_MPI}>:mpi>)
 set_tests_properties(package PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER} PROCESSORS 2)
 
 if(SHEAF_BUILD_EXAMPLES)

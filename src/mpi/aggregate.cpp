@@ -140,7 +140,8 @@ table aggregate(MPI_Comm comm, const cpu& on, source rows, const query& asked,
 table aggregate_share(MPI_Comm comm, const cpu& on, source rows, const query& asked,
                       const run_options& options) {
   return detail::rank_query(comm, "sheaf::mpi::aggregate_share", on, options)
-      .run(std::move(rows), asked, detail::placement::shared_out);
+      .run(std::move(rows), asked,
+           asked.by.empty() ? detail::placement::everywhere : detail::placement::shared_out);
 }
 
 }  // namespace sheaf::mpi

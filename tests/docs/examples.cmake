@@ -1,5 +1,10 @@
-# Makes a test of each ```cpp block in a page. A block with no main or test goes into frame.cpp.in.
+# Makes a test of each ```cpp block in a page. A block with no main or test goes into frame.cpp.in,
+# or into the frame that a second argument names.
 function(add_page_test page)
+  set(frame ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/frame.cpp.in)
+  if(ARGC GREATER 1)
+    set(frame ${ARGV1})
+  endif()
   get_filename_component(name ${page} NAME_WE)
   string(TOLOWER ${name} name)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
@@ -17,14 +22,15 @@ function(add_page_test page)
     endif()
   endwhile()
   if(NOT blocks STREQUAL "")
-    configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/frame.cpp.in docs/${name}.cpp @ONLY)
+    configure_file(${frame} docs/${name}.cpp @ONLY)
     add_docs_program(${name})
   endif()
 endfunction()
 
+# `docs_launcher`, if set, goes before the program in its test.
 function(add_docs_program name)
   add_executable(docs_${name} ${CMAKE_CURRENT_BINARY_DIR}/docs/${name}.cpp)
   target_link_libraries(docs_${name} PRIVATE sheaf::sheaf)
   target_compile_options(docs_${name} PRIVATE -O0 -Wno-unused)
-  add_test(NAME docs.${name} COMMAND docs_${name})
+  add_test(NAME docs.${name} COMMAND ${docs_launcher} $<TARGET_FILE:docs_${name}>)
 endfunction()

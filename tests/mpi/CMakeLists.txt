@@ -1,11 +1,11 @@
 set(mpirun ${PROJECT_SOURCE_DIR}/tools/mpirun.sh)
 
 # Open MPI itself leaks, from plug-ins that are unloaded before they could be suppressed by name.
+set(properties TIMEOUT 300 PROCESSORS 2 ENVIRONMENT ASAN_OPTIONS=detect_leaks=0 SKIP_RETURN_CODE 77)
+
 function(add_mpi_test name ranks)
   add_test(NAME ${name} COMMAND ${mpirun} ${ranks} ${ARGN})
-  set_tests_properties(${name} PROPERTIES
-    TIMEOUT 300 PROCESSORS 2 ENVIRONMENT ASAN_OPTIONS=detect_leaks=0
-    SKIP_RETURN_CODE 77)
+  set_tests_properties(${name} PROPERTIES ${properties})
 endfunction()
 
 add_library(mpi_main OBJECT main.cpp)
@@ -20,11 +20,16 @@ function(add_mpi_suite name)
 endfunction()
 
 add_mpi_suite(calls reduce_test.cpp faults_test.cpp reducers_test.cpp scan_test.cpp)
-# These have many reducers, which take minutes to optimise for each instruction set.
+# These have many reducers, which are slow to optimise for each instruction set.
 set_source_files_properties(faults_test.cpp reducers_test.cpp scan_test.cpp
                             PROPERTIES COMPILE_OPTIONS -O0)
 if(SHEAF_QUERY)
   add_mpi_suite(aggregate aggregate_test.cpp)
+
+  set(docs_launcher ${mpirun} 3)
+  add_page_test(${distributed_page} ${CMAKE_CURRENT_SOURCE_DIR}/frame.cpp.in)
+  target_link_libraries(docs_distributed PRIVATE sheaf::mpi)
+  set_tests_properties(docs.distributed PROPERTIES ${properties})
 endif()
 if(SHEAF_CUDA)
   add_mpi_suite(gpu gpu_test.cu)

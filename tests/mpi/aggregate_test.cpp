@@ -86,7 +86,7 @@ TEST(Aggregate, TakesNoKeysAndNoRows) {
         sheaf::mpi::aggregate(own.among.comm, cpu, {{"x", x}}, whole).values<int64_t>("different"),
         expected);
     const sheaf::table share = sheaf::mpi::aggregate_share(own.among.comm, cpu, {{"x", x}}, whole);
-    EXPECT_EQ(share.values<int64_t>("different"), first(expected, own.among.rank == 0 ? 1 : 0));
+    EXPECT_EQ(share.values<int64_t>("different"), expected);
   });
 }
 

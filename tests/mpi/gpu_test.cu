@@ -24,6 +24,12 @@ void check_calls(const E& on, const cut& own, const std::vector<double>& all) {
                          own.items, sizeof(double), 32, 0.0,
                          [&](double& run, int64_t i) { run += all[i]; }, std::plus<>{}));
 
+  std::vector<int> counts(2, 1);
+  sheaf::mpi::parallel_reduce(
+      comm, on, own.range(), sheaf::array_of(2, sheaf::sum<int>{}),
+      [] SHEAF_FN(int64_t i, int* acc) { ++acc[i % 2]; }, sheaf::onto(std::span(counts)));
+  EXPECT_THAT(counts, testing::ElementsAre(1 + ((own.items + 1) / 2), 1 + (own.items / 2)));
+
   sheaf::buffer<double> out(own.last - own.first);
   sheaf::mpi::inclusive_scan(comm, on, own.range(), out.write(on), sum, item);
   const std::vector<double> prefixes = oracle::prefixes(items, 0.0, std::plus<>{});

@@ -139,7 +139,7 @@ TEST(Traffic, GrowsWithTheLogarithmOfTheItems) {
       };
       call();
       const double rows = (2 * std::log2(static_cast<double>(items) / 32)) + 2;
-      EXPECT_LE(traffic_of(call).bytes, rounds * (64 + (rows * 32 * sizeof(double))));
+      EXPECT_LE(traffic_of(call).longest, 64 + (rows * 32 * sizeof(double)));
     }
   });
 }

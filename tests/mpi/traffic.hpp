@@ -4,11 +4,12 @@
 
 #include <mpi.h>
 
+#include <algorithm>
 #include <cstdint>
 
 struct traffic {
   std::int64_t messages = 0;
-  std::int64_t bytes = 0;
+  std::int64_t longest = 0;
 };
 
 inline traffic sent_so_far;
@@ -24,7 +25,7 @@ inline void count_message(int count, MPI_Datatype type) {
   int size = 0;
   PMPI_Type_size(type, &size);
   ++sent_so_far.messages;
-  sent_so_far.bytes += std::int64_t{count} * size;
+  sent_so_far.longest = std::max(sent_so_far.longest, std::int64_t{count} * size);
 }
 
 // NOLINTBEGIN(misc-definitions-in-headers): they replace the library's.

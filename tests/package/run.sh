@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds and runs a user's project outside the checkout. Usage: run.sh install|fetch
+# Builds and runs a user's project outside the checkout. Usage: run.sh install|fetch [mpi]
 set -euo pipefail
 source_dir=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
@@ -25,7 +25,7 @@ else
   how=-DSHEAF_URL=file://$work/sheaf
 fi
 
-cmake -S consumer -B build "$how" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+cmake -S consumer -B build "$how" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON
 cmake --build build --parallel 2
 for program in strict relaxed ranges; do "build/$program"; done
 
@@ -34,4 +34,11 @@ if grep -q isystem build/compile_commands.json; then exit 1; fi
 
 # Only sheaf::sheaf passes the flag on.
 flagged=$(grep -e '"command".*-ffp-contract=off' build/compile_commands.json | grep -v "CMakeFiles/sheaf_")
-[ "$(grep -c . <<<"$flagged")" -eq 1 ] && grep -q strict.dir <<<"$flagged"
+[ "$(grep -c . <<<"$flagged")" -eq 1 ] && grep -q strict.dir <<<"$flagged" || exit 1
+
+# So far the user had no MPI.
+if [ "${2:-}" = mpi ]; then
+  cmake -S consumer -B build -DCMAKE_DISABLE_FIND_PACKAGE_MPI=OFF
+  cmake --build build --target ranks
+  "$source_dir/tools/mpirun.sh" 2 build/ranks
+fi

@@ -12,7 +12,7 @@ table aggregate(MPI_Comm comm, const cpu& on, source rows, const query& asked,
                 const run_options& options = {});
 
 /// Each group goes to one rank, which its key and the number of ranks decide. So no rank has to
-/// hold all groups. A query without keys leaves its row on rank 0.
+/// hold all groups. A query without keys gives its row to every rank.
 table aggregate_share(MPI_Comm comm, const cpu& on, source rows, const query& asked,
                       const run_options& options = {});
 

@@ -71,14 +71,12 @@ class lane_border {
 
   /// Takes what the border of the next `count` leaves wrote.
   void read(std::string_view& bytes, std::int64_t count) {
-    replay(count, [&]([[maybe_unused]] std::int64_t values) {
+    replay(count, [&](int values) {
       if constexpr (large<R>) {
-        return [&](int) { return get_value(reducer_, bytes); };
+        push(values, [&](int) { return get_value(reducer_, bytes); });
       } else {
-        const char* const from =
-            take_bytes(bytes, static_cast<std::size_t>(values) * sizeof(value));
-        return [from](int l)
-                   SHEAF_ALWAYS_INLINE { return load<value>(from + (l * sizeof(value))); };
+        take_array(bytes, values_.data() + size_, static_cast<std::size_t>(values));
+        size_ += values;
       }
     });
   }
@@ -86,8 +84,8 @@ class lane_border {
   /// Takes the values of the border of the next leaves.
   void take(lane_border& next) {
     value* from = next.values_.data();
-    replay(next.end_ - next.begin_, [&from](std::int64_t values) {
-      return [row = std::exchange(from, from + values)](int l) { return std::move(row[l]); };
+    replay(next.end_ - next.begin_, [&](int values) {
+      push(values, [row = std::exchange(from, from + values)](int l) { return std::move(row[l]); });
     });
   }
 
@@ -138,14 +136,14 @@ class lane_border {
     });
   }
 
-  /// Steps through the border of the next `count` leaves. `next(n)` reads its next n values.
-  template <class Next>
-  void replay(std::int64_t count, const Next& next) {
+  /// Steps through the border of the next `count` leaves. `push_next(n)` pushes its next n values.
+  template <class PushNext>
+  void replay(std::int64_t count, const PushNext& push_next) {
     for (const std::int64_t end = end_ + count; end_ < end;) {
       const std::int64_t loose = lesser(end - end_, Lanes - (end_ % Lanes));
       const std::int64_t leaves =
           loose < Lanes ? loose : Lanes * subtree_at(end_ / Lanes, end / Lanes);
-      push(static_cast<int>(loose), next(loose));
+      push_next(static_cast<int>(loose));
       end_ += leaves;
       carry(greater<std::int64_t>(leaves, Lanes));
     }
@@ -167,7 +165,8 @@ class lane_border {
       for (int l = 0; l < count; ++l) join_large(set_, r, left[l], right[l]);
     } else {
       dispatch<reducer_code<R>>(set_, [&r, left, right, count]() SHEAF_ALWAYS_INLINE {
-        SHEAF_LANES
+        if (count == Lanes) return join_rows<2, Lanes>(r, left, left);
+        SHEAF_INDEPENDENT
         for (int l = 0; l < count; ++l) detail::join(r, left[l], right[l]);
       });
     }

@@ -154,6 +154,17 @@ struct slice_backend<E> : private device_backend<E> {
     call.finish();
   }
 
+  /// Instantiates what a run-time array launches, and is never called.
+  template <class R, class Space, class Body>
+  static void name_array_kernels(const E& on, const R& r, const slice<Space, Body>& items) {
+    if constexpr (order_independent<R>) {
+      queue_call call(on.queue(), operation);
+      lanes(on, call, r, items);
+    } else {
+      runs(on, r, items, 1, nullptr);
+    }
+  }
+
  private:
   static constexpr const char* operation = "sheaf::mpi";
 

@@ -142,6 +142,21 @@ class rank_reduction {
   run_layout runs_{0, 1};
 };
 
+// nvcc's pass for the GPU must see each kernel, and no host code that a GPU couldn't run.
+template <class E, class Given, class R, class Body, class Destination>
+returned_t<R, Destination> run_across(MPI_Comm comm, const E& on, const Given& given, const R& r,
+                                      const Body& body, const Destination& to) {
+  if constexpr (!compiling_for_gpu || (sends_code<E> && plain<value_t<R>>)) {
+    return rank_reduction<E, Given, R, Body>(comm, on, given, r, body).run(to);
+  } else {
+    if constexpr (sends_code<E>) {
+      slice_backend<E>::name_array_kernels(on, r, slice_at(0, own_space(given), body));
+      if constexpr (is_destination<Destination>) on_host<true>(on, to, [](const auto&) {});
+    }
+    __builtin_unreachable();
+  }
+}
+
 template <class E, class Given, class R, class Body, class Destination>
 auto reduce_across(MPI_Comm comm, const E& on, const Given& given, const R& r, const Body& body,
                    const Destination& to) {
@@ -150,7 +165,7 @@ auto reduce_across(MPI_Comm comm, const E& on, const Given& given, const R& r, c
     return true;
   }();
   if constexpr (check_across_ranks<E, own_space_t<Given>, R, cell_reducer_t<R>, Body>() && right) {
-    return rank_reduction<E, Given, R, Body>(comm, on, given, r, body).run(to);
+    return run_across(comm, on, given, r, body, to);
   } else {
     return ill_formed{};
   }

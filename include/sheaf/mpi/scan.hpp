@@ -151,7 +151,8 @@ void scan_ranks(MPI_Comm comm, const E& on, const Given& given, Output& output, 
   if constexpr (check_contiguous<Output>() && check_reduction<E, own, R, std::decay_t<Body>>()) {
     using out = typename decltype(std::span(output))::element_type;
     if constexpr (check_scan_output<Kind, R, out, Destination>() &&
-                  check_across_ranks<E, own, R, R, std::decay_t<Body>>()) {
+                  check_across_ranks<E, own, R, R, std::decay_t<Body>>() &&
+                  (sends_code<E> || !compiling_for_gpu)) {
       scan_across<Kind>(
           comm, on, given, std::span<out>(output), r,
           with_known_indices<R, own, sends_code<E>>(static_cast<body_ref<Body>>(body)), to);
