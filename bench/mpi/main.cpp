@@ -132,7 +132,7 @@ void count_traffic(const world& all) {
     fmt::print("The longest message among {} ranks, in bytes\n\n", all.ranks);
     fmt::print("| Items per rank | `sum` | one lane | `exact_sum` |\n|--:|--:|--:|--:|\n");
   }
-  for (const int64_t each : {1, 1001, 1'000'001, 1'000'000'001}) {
+  for (const int64_t each : {1, 1001, 1'000'001, 100'000'001}) {
     if (all.rank == 0) fmt::print("| {} |", each);
     show_traffic(all, each, sheaf::sum<double>{});
     show_traffic(all, each, sheaf::with_lanes<1>(sheaf::sum<double>{}));

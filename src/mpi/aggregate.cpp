@@ -5,7 +5,7 @@
 
 #include "channel.hpp"
 
-namespace sheaf::detail {
+namespace sheaf::detail::across {
 namespace {
 
 /// A tree merges every group in each round, and repartitioning sends a message to every rank. The
@@ -22,9 +22,9 @@ class rank_query {
         on_(on),
         options_(options) {}
 
-  table run(source rows, const query& asked, placement where) {
+  table run(const std::function<partial_result()>& read_rows, placement where) {
     call_.attempt([&] {
-      parts_.push_back(partial(on_, std::move(rows), asked, options_));
+      parts_.push_back(read_rows());
       call_.require(hash_of(parts_[0].identity()));
     });
     if (call_.ranks() > 1) {
@@ -126,22 +126,43 @@ class rank_query {
   std::vector<partial_result> parts_;
 };
 
+/// The rows are read `on` the executor, and states are merged on the `host`.
+template <class E>
+table query_ranks(MPI_Comm comm, placement where, const E& on, const cpu& host, source rows,
+                  const query& asked, const run_options& options) {
+  const char* operation =
+      where == placement::everywhere ? "sheaf::mpi::aggregate" : "sheaf::mpi::aggregate_share";
+  return rank_query(comm, operation, host, options)
+      .run([&] { return partial(on, std::move(rows), asked, options); },
+           asked.by.empty() ? placement::everywhere : where);
+}
+
 }  // namespace
-}  // namespace sheaf::detail
+}  // namespace sheaf::detail::across
 
 namespace sheaf::mpi {
 
+using detail::across::placement;
+using detail::across::query_ranks;
+
 table aggregate(MPI_Comm comm, const cpu& on, source rows, const query& asked,
                 const run_options& options) {
-  return detail::rank_query(comm, "sheaf::mpi::aggregate", on, options)
-      .run(std::move(rows), asked, detail::placement::everywhere);
+  return query_ranks(comm, placement::everywhere, on, on, std::move(rows), asked, options);
+}
+
+table aggregate(MPI_Comm comm, const device& on, source rows, const query& asked,
+                const run_options& options) {
+  return query_ranks(comm, placement::everywhere, on, on.host, std::move(rows), asked, options);
 }
 
 table aggregate_share(MPI_Comm comm, const cpu& on, source rows, const query& asked,
                       const run_options& options) {
-  return detail::rank_query(comm, "sheaf::mpi::aggregate_share", on, options)
-      .run(std::move(rows), asked,
-           asked.by.empty() ? detail::placement::everywhere : detail::placement::shared_out);
+  return query_ranks(comm, placement::shared_out, on, on, std::move(rows), asked, options);
+}
+
+table aggregate_share(MPI_Comm comm, const device& on, source rows, const query& asked,
+                      const run_options& options) {
+  return query_ranks(comm, placement::shared_out, on, on.host, std::move(rows), asked, options);
 }
 
 }  // namespace sheaf::mpi

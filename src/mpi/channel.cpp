@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-namespace sheaf::detail {
+namespace sheaf::detail::across {
 namespace {
 
 /// A receive for this much is posted at once, which is quicker than asking for the length first.
@@ -162,4 +162,4 @@ std::optional<std::int64_t>& channel::position_of(std::uint64_t slice) {
   return found->position;
 }
 
-}  // namespace sheaf::detail
+}  // namespace sheaf::detail::across

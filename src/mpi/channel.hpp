@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-namespace sheaf::detail {
+namespace sheaf::detail::across {
 
 /// Throws std::runtime_error for a code that isn't MPI_SUCCESS.
 void check_mpi(int code);
@@ -63,4 +63,4 @@ class channel {
   std::size_t oldest_ = 0;
 };
 
-}  // namespace sheaf::detail
+}  // namespace sheaf::detail::across

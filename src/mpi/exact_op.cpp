@@ -21,8 +21,8 @@ void add_accumulators(void* in, void* in_out, int* count, MPI_Datatype* type) {
   for (std::size_t at = 0; at < *count * sizeof(exact_accumulator);
        at += sizeof(exact_accumulator)) {
     char* const place = static_cast<char*>(in_out) + at;
-    auto total = detail::load<exact_accumulator>(place);
-    total += detail::load<exact_accumulator>(static_cast<const char*>(in) + at);
+    auto total = detail::across::load<exact_accumulator>(place);
+    total += detail::across::load<exact_accumulator>(static_cast<const char*>(in) + at);
     std::memcpy(place, &total, sizeof total);
   }
 }
@@ -30,21 +30,21 @@ void add_accumulators(void* in, void* in_out, int* count, MPI_Datatype* type) {
 }  // namespace
 
 MPI_Datatype exact_accumulator_type() {
-  detail::check_mpi_runs("sheaf::mpi::exact_accumulator_type");
+  detail::across::check_mpi_runs("sheaf::mpi::exact_accumulator_type");
   static MPI_Datatype type = [] {
     MPI_Datatype made = MPI_DATATYPE_NULL;
-    detail::check_mpi(MPI_Type_contiguous(sizeof(exact_accumulator), MPI_BYTE, &made));
-    detail::check_mpi(MPI_Type_commit(&made));
+    detail::across::check_mpi(MPI_Type_contiguous(sizeof(exact_accumulator), MPI_BYTE, &made));
+    detail::across::check_mpi(MPI_Type_commit(&made));
     return made;
   }();
   return type;
 }
 
 MPI_Op exact_sum_op() {
-  detail::check_mpi_runs("sheaf::mpi::exact_sum_op");
+  detail::across::check_mpi_runs("sheaf::mpi::exact_sum_op");
   static MPI_Op op = [] {
     MPI_Op made = MPI_OP_NULL;
-    detail::check_mpi(MPI_Op_create(add_accumulators, /*commute=*/1, &made));
+    detail::across::check_mpi(MPI_Op_create(add_accumulators, /*commute=*/1, &made));
     return made;
   }();
   return op;

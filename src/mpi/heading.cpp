@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace sheaf::detail {
+namespace sheaf::detail::across {
 
 std::string conflict_between(const heading& left, const heading& right, const call_terms& call) {
   const int a = left.last_rank;
@@ -42,4 +42,4 @@ heading joined_heading(const heading& left, const heading& right) {
   return both;
 }
 
-}  // namespace sheaf::detail
+}  // namespace sheaf::detail::across

@@ -5,7 +5,7 @@
 
 #include <string>
 
-namespace sheaf::detail {
+namespace sheaf::detail::across {
 
 enum class contents : std::uint8_t {
   payload,
@@ -45,4 +45,4 @@ std::string conflict_between(const heading& left, const heading& right, const ca
 /// The summary of two neighbours that have no fault and no conflict.
 heading joined_heading(const heading& left, const heading& right);
 
-}  // namespace sheaf::detail
+}  // namespace sheaf::detail::across

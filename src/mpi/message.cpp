@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace sheaf::detail {
+namespace sheaf::detail::across {
 namespace {
 
 using words = std::array<std::uint64_t, sizeof(exact_accumulator) / sizeof(std::uint64_t)>;
@@ -47,4 +47,4 @@ exact_accumulator codec<exact_accumulator>::get(std::string_view& bytes) {
   return std::bit_cast<exact_accumulator>(all);
 }
 
-}  // namespace sheaf::detail
+}  // namespace sheaf::detail::across

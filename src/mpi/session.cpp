@@ -7,7 +7,7 @@
 #include "channel.hpp"
 #include "heading.hpp"
 
-namespace sheaf::detail {
+namespace sheaf::detail::across {
 namespace {
 
 heading heading_of(const message& from) {
@@ -184,4 +184,4 @@ void session::shift(const message* out, message* in) {
                  in != nullptr ? rank() - 1 : channel::nobody, in != nullptr ? *in : incoming_);
 }
 
-}  // namespace sheaf::detail
+}  // namespace sheaf::detail::across

@@ -27,10 +27,13 @@ struct rows {
     return sums;
   }
 
-  sheaf::table aggregated(const cut& own, bool shared) const {
-    const auto call = shared ? sheaf::mpi::aggregate_share : sheaf::mpi::aggregate;
-    return call(own.among.comm, sheaf::cpu{{.threads = 2}},
-                {{"name", own.of(names)}, {"x", own.of(x)}}, by_name, {});
+  template <class E = sheaf::cpu>
+  sheaf::table aggregated(const cut& own, bool shared, const E& on = E{{.threads = 2}}) const {
+    const std::vector<std::string> own_names = own.of(names);
+    const std::vector<double> own_x = own.of(x);
+    sheaf::source part{{"name", own_names}, {"x", own_x}};
+    return shared ? sheaf::mpi::aggregate_share(own.among.comm, on, std::move(part), by_name)
+                  : sheaf::mpi::aggregate(own.among.comm, on, std::move(part), by_name);
   }
 
   std::vector<std::string> names;
@@ -75,6 +78,18 @@ TEST(Aggregate, PutsAKeyOnTheSameRankWhateverTheOtherGroups) {
   }
 }
 
+TEST(Aggregate, TakesADeviceOnSomeRanks) {
+  const rows all(500, 20);
+  const cut own = cut_of(ranks(MPI_COMM_WORLD), 500, 0);
+  const totals share = totals_of(all.aggregated(own, true));
+  const auto check = [&](const auto& on) {
+    EXPECT_EQ(totals_of(all.aggregated(own, false, on)), all.expected());
+    EXPECT_EQ(totals_of(all.aggregated(own, true, on)), share);
+  };
+  if (own.among.rank == 1) return check(sheaf::device("opencl"));
+  check(sheaf::cpu{});
+}
+
 TEST(Aggregate, TakesNoKeysAndNoRows) {
   const sheaf::query whole{.aggregates = {{"different", col("x").n_unique()}}};
   const std::vector<int64_t> all = counting<int64_t>(40'000);
@@ -113,7 +128,7 @@ TEST(Aggregate, FailsOnEveryRank) {
     std::vector<int64_t> large(groups);
     large[1] = INT64_MAX;
     EXPECT_THAT(running(sums, {"x", large}),
-                testing::ThrowsMessage<std::runtime_error>(HasSubstr("total")));
+                testing::ThrowsMessage<std::runtime_error>(HasSubstr("does not fit int64")));
   }
 }
 

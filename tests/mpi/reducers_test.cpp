@@ -89,7 +89,7 @@ TEST(Reducers, ArraysPassTheirRunsOn) {
 
 TEST(Reducers, ManyRunsFillTheirLanes) {
   using wide = many_affines<9>;
-  constexpr int64_t items = 70 * 8192 + 5;
+  constexpr int64_t items = (70 * 8192) + 5;
   const std::vector<affine> all = noisy_affines(1000);
   const auto step = [data = all.data()](int64_t i, wide& total) {
     total.maps[i % 9] = total.maps[i % 9] * data[i % 1000];

@@ -5,7 +5,7 @@
 #include <sheaf/mpi/lane_border.hpp>
 #include <sheaf/reduce/lanes.hpp>
 
-namespace sheaf::detail {
+namespace sheaf::detail::across {
 
 /// Where order is free, any leaves come to one value.
 template <class R>
@@ -112,4 +112,4 @@ constexpr auto choose_border() {
   }
 }
 
-}  // namespace sheaf::detail
+}  // namespace sheaf::detail::across

@@ -8,7 +8,7 @@
 
 #include <string>
 
-namespace sheaf::detail {
+namespace sheaf::detail::across {
 
 /// Has `put(message&, const T&)` and `T get(bytes&)` for each type that can travel.
 template <class T>
@@ -168,4 +168,4 @@ value_t<R> get_value(const R& r, std::string_view& bytes) {
   }
 }
 
-}  // namespace sheaf::detail
+}  // namespace sheaf::detail::across

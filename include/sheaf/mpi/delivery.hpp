@@ -5,7 +5,7 @@
 #include <sheaf/reduce/destination.hpp>
 #include <sheaf/reduce/scratch.hpp>
 
-namespace sheaf::detail {
+namespace sheaf::detail::across {
 
 /// Calls `use(destination)` with slots that the host can reach. They hold the old value if that is
 /// to be joined, and are copied back if `Writes`.
@@ -22,4 +22,4 @@ void on_host(const E& on, const Destination& to, const Use& use) {
   }
 }
 
-}  // namespace sheaf::detail
+}  // namespace sheaf::detail::across

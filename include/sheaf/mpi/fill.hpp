@@ -6,7 +6,7 @@
 #include <sheaf/mpi/on_device.hpp>
 #include <sheaf/mpi/session.hpp>
 
-namespace sheaf::detail {
+namespace sheaf::detail::across {
 
 /// Up to this many items are joined from their values, which spares a fold for each subtree.
 inline constexpr std::int64_t few_items = 4096;
@@ -157,4 +157,4 @@ class run_filler {
   run_layout runs_;
 };
 
-}  // namespace sheaf::detail
+}  // namespace sheaf::detail::across

@@ -7,7 +7,7 @@
 
 #include <memory>
 
-namespace sheaf::detail {
+namespace sheaf::detail::across {
 
 /// Leaves with all the joins done that need no leaf outside them. That leaves the rest of the first
 /// row of lanes, a row for each subtree that `subtree_at` steps through, and the start of a last
@@ -181,4 +181,4 @@ class lane_border {
   std::int64_t size_ = 0;
 };
 
-}  // namespace sheaf::detail
+}  // namespace sheaf::detail::across

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <string_view>
 
-namespace sheaf::detail {
+namespace sheaf::detail::across {
 
 /// A growing array in scratch memory, so that a warm call allocates nothing.
 class message {
@@ -84,4 +84,4 @@ void take_array(std::string_view& bytes, T* out, std::size_t count) {
   std::memcpy(static_cast<void*>(out), take_bytes(bytes, count * sizeof(T)), count * sizeof(T));
 }
 
-}  // namespace sheaf::detail
+}  // namespace sheaf::detail::across

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace sheaf::detail {
+namespace sheaf::detail::across {
 
 template <>
 struct slice_backend<cpu> {
@@ -44,7 +44,7 @@ struct slice_backend<cpu> {
 
     // The schedule counts items, whose cost it can remember. A block goes with its first item.
     share_out(on, items.size(), [&](std::int64_t begin, std::int64_t end) {
-      std::int64_t k = std::lower_bound(&starts[0], &starts[blocks], begin) - &starts[0];
+      std::int64_t k = std::lower_bound(starts.data(), &starts[blocks], begin) - starts.data();
       for (; starts[k] < end; ++k) work.fold_block(starts[k], starts[k + 1], partials[k]);
     });
     for (std::int64_t k = 0; k < blocks; ++k) {
@@ -94,4 +94,4 @@ struct slice_backend<cpu> {
   }
 };
 
-}  // namespace sheaf::detail
+}  // namespace sheaf::detail::across

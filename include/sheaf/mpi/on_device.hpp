@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace sheaf::detail {
+namespace sheaf::detail::across {
 
 template <class R, class Source>
 struct value_writer {
@@ -189,4 +189,4 @@ struct slice_backend<E> : private device_backend<E> {
   }
 };
 
-}  // namespace sheaf::detail
+}  // namespace sheaf::detail::across

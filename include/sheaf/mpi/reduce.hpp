@@ -6,7 +6,7 @@
 #include <sheaf/mpi/terms.hpp>
 
 namespace sheaf {
-namespace detail {
+namespace detail::across {
 
 template <class E, class Given, class R, class Body>
 class rank_reduction {
@@ -144,8 +144,8 @@ class rank_reduction {
 
 // nvcc's pass for the GPU must see each kernel, and no host code that a GPU couldn't run.
 template <class E, class Given, class R, class Body, class Destination>
-returned_t<R, Destination> run_across(MPI_Comm comm, const E& on, const Given& given, const R& r,
-                                      const Body& body, const Destination& to) {
+returned_t<R, Destination> start_reduction(MPI_Comm comm, const E& on, const Given& given,
+                                           const R& r, const Body& body, const Destination& to) {
   if constexpr (!compiling_for_gpu || (sends_code<E> && plain<value_t<R>>)) {
     return rank_reduction<E, Given, R, Body>(comm, on, given, r, body).run(to);
   } else {
@@ -158,20 +158,20 @@ returned_t<R, Destination> run_across(MPI_Comm comm, const E& on, const Given& g
 }
 
 template <class E, class Given, class R, class Body, class Destination>
-auto reduce_across(MPI_Comm comm, const E& on, const Given& given, const R& r, const Body& body,
-                   const Destination& to) {
+auto checked_reduction(MPI_Comm comm, const E& on, const Given& given, const R& r, const Body& body,
+                       const Destination& to) {
   constexpr bool right = [] {
     if constexpr (is_destination<Destination>) return check_destination_type<R, Destination>();
     return true;
   }();
-  if constexpr (check_across_ranks<E, own_space_t<Given>, R, cell_reducer_t<R>, Body>() && right) {
-    return run_across(comm, on, given, r, body, to);
+  if constexpr (check_for_ranks<E, own_space_t<Given>, R, cell_reducer_t<R>, Body>() && right) {
+    return start_reduction(comm, on, given, r, body, to);
   } else {
     return ill_formed{};
   }
 }
 
-}  // namespace detail
+}  // namespace detail::across
 
 namespace mpi {
 
@@ -182,15 +182,16 @@ template <class E, class Space, class R, class Body, class Destination = detail:
   requires(!detail::is_destination<Body>)
 auto parallel_reduce(MPI_Comm comm, const E& on, const Space& space, const R& r, const Body& body,
                      Destination to = {}) {
-  using own = detail::own_space_t<Space>;
+  using own = detail::across::own_space_t<Space>;
   static_assert(detail::optional_destination<Destination>,
                 "sheaf: wrap the place for the result in sheaf::into or sheaf::onto.");
   if constexpr (detail::check_reduction<E, own, R, std::decay_t<Body>>() &&
                 detail::optional_destination<Destination>) {
-    return detail::reduce_across(comm, on, space, r,
-                                 detail::with_known_indices<R, own, detail::sends_code<E>>(
-                                     static_cast<detail::body_ref<Body>>(body)),
-                                 to);
+    return detail::across::checked_reduction(
+        comm, on, space, r,
+        detail::with_known_indices<R, own, detail::sends_code<E>>(
+            static_cast<detail::body_ref<Body>>(body)),
+        to);
   } else {
     return detail::ill_formed{};
   }

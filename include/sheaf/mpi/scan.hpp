@@ -7,7 +7,7 @@
 #include <sheaf/mpi/terms.hpp>
 
 namespace sheaf {
-namespace detail {
+namespace detail::across {
 
 template <scan_kind Kind>
 inline constexpr const char* rank_scan_name =
@@ -115,8 +115,8 @@ class rank_scan {
 };
 
 template <scan_kind Kind, class E, class Given, class Out, class R, class Body, class Destination>
-void scan_across(MPI_Comm comm, const E& on, const Given& given, std::span<Out> out, const R& r,
-                 const Body& body, const Destination& to) {
+void start_scan(MPI_Comm comm, const E& on, const Given& given, std::span<Out> out, const R& r,
+                const Body& body, const Destination& to) {
   constexpr const char* operation = rank_scan_name<Kind>;
   constexpr std::uint64_t kind = mixed(hash_of(operation), Destination::joins);
   const default_float_mode mode;
@@ -145,17 +145,17 @@ void scan_across(MPI_Comm comm, const E& on, const Given& given, std::span<Out> 
 
 template <scan_kind Kind, class E, rank_space Given, class Output, class R, class Body,
           optional_destination Destination = to_caller>
-void scan_ranks(MPI_Comm comm, const E& on, const Given& given, Output& output, const R& r,
-                const Body& body, Destination to = {}) {
+void checked_scan(MPI_Comm comm, const E& on, const Given& given, Output& output, const R& r,
+                  const Body& body, Destination to = {}) {
   using own = own_space_t<Given>;
   if constexpr (check_contiguous<Output>() && check_reduction<E, own, R, std::decay_t<Body>>()) {
     using out = typename decltype(std::span(output))::element_type;
     if constexpr (check_scan_output<Kind, R, out, Destination>() &&
-                  check_across_ranks<E, own, R, R, std::decay_t<Body>>() &&
+                  check_for_ranks<E, own, R, R, std::decay_t<Body>>() &&
                   (sends_code<E> || !compiling_for_gpu)) {
-      scan_across<Kind>(
-          comm, on, given, std::span<out>(output), r,
-          with_known_indices<R, own, sends_code<E>>(static_cast<body_ref<Body>>(body)), to);
+      start_scan<Kind>(comm, on, given, std::span<out>(output), r,
+                       with_known_indices<R, own, sends_code<E>>(static_cast<body_ref<Body>>(body)),
+                       to);
     }
   }
 }
@@ -163,14 +163,14 @@ void scan_ranks(MPI_Comm comm, const E& on, const Given& given, Output& output, 
 template <scan_kind Kind, class E, class Values, class Output, class R,
           optional_destination Destination = to_caller>
   requires(!rank_space<Values>)
-void scan_ranks(MPI_Comm comm, const E& on, const Values& values, Output& output, const R& r,
-                Destination to = {}) {
+void checked_scan(MPI_Comm comm, const E& on, const Values& values, Output& output, const R& r,
+                  Destination to = {}) {
   if constexpr (check_contiguous<const Values>()) {
-    scan_ranks<Kind>(comm, on, range_over(values), output, r, body_reading(values), to);
+    checked_scan<Kind>(comm, on, range_over(values), output, r, body_reading(values), to);
   }
 }
 
-}  // namespace detail
+}  // namespace detail::across
 
 namespace mpi {
 
@@ -179,14 +179,14 @@ namespace mpi {
 template <executor E, class Input, class Output, class R, class... BodyAndDestination>
 void inclusive_scan(MPI_Comm comm, const E& on, const Input& input, Output&& output, const R& r,
                     const BodyAndDestination&... rest) {
-  detail::scan_ranks<detail::scan_kind::inclusive>(comm, on, input, output, r, rest...);
+  detail::across::checked_scan<detail::scan_kind::inclusive>(comm, on, input, output, r, rest...);
 }
 
 /// The same for `sheaf::exclusive_scan`.
 template <executor E, class Input, class Output, class R, class... BodyAndDestination>
 void exclusive_scan(MPI_Comm comm, const E& on, const Input& input, Output&& output, const R& r,
                     const BodyAndDestination&... rest) {
-  detail::scan_ranks<detail::scan_kind::exclusive>(comm, on, input, output, r, rest...);
+  detail::across::checked_scan<detail::scan_kind::exclusive>(comm, on, input, output, r, rest...);
 }
 
 }  // namespace mpi

@@ -23,7 +23,7 @@ class remote_error : public std::runtime_error {
 
 }  // namespace mpi
 
-namespace detail {
+namespace detail::across {
 
 class channel;
 
@@ -145,5 +145,5 @@ class session {
   std::vector<message> earlier_;
 };
 
-}  // namespace detail
+}  // namespace detail::across
 }  // namespace sheaf

@@ -5,7 +5,7 @@
 #include <sheaf/reduce/executor.hpp>
 #include <sheaf/reduce/tree.hpp>
 
-namespace sheaf::detail {
+namespace sheaf::detail::across {
 
 template <class Space, class Body>
 struct slice {
@@ -57,4 +57,4 @@ void for_each_subtree(std::int64_t begin, std::int64_t end, std::int64_t most, c
 template <class E>
 struct slice_backend;
 
-}  // namespace sheaf::detail
+}  // namespace sheaf::detail::across

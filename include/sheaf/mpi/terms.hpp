@@ -10,7 +10,7 @@
 #include <typeinfo>
 
 namespace sheaf {
-namespace detail {
+namespace detail::across {
 
 template <class Space, class Whole>
 struct placed_space {
@@ -18,14 +18,14 @@ struct placed_space {
   Space own;
 };
 
-}  // namespace detail
+}  // namespace detail::across
 
 namespace mpi {
 
 /// This rank's slice, with the range or md_range that all ranks share. A rank then knows where its
 /// items stand without asking, and items that are missing at either end are an error too.
 template <index_space Whole, index_space Space>
-detail::placed_space<Space, Whole> part_of(const Whole& whole, const Space& own) {
+detail::across::placed_space<Space, Whole> part_of(const Whole& whole, const Space& own) {
   static_assert(Whole::rank == Space::rank,
                 "sheaf: part_of needs two spaces with the same number of dimensions.");
   return {whole, own};
@@ -33,7 +33,7 @@ detail::placed_space<Space, Whole> part_of(const Whole& whole, const Space& own)
 
 }  // namespace mpi
 
-namespace detail {
+namespace detail::across {
 
 template <class Given>
 inline constexpr bool is_placed = false;
@@ -164,7 +164,7 @@ void check_all_there(const char* operation, const session& call, const Given& gi
 
 /// Reports what ranks can't do, and returns whether they can. `Kept` is as for a device.
 template <class E, class Space, class R, class Kept, class Body>
-constexpr bool check_across_ranks() {
+constexpr bool check_for_ranks() {
   static_assert(!is_nd_range<Space>, "sheaf: ranks share a range or an md_range, not an nd_range.");
   static_assert(values_travel<R>(),
                 "sheaf: these values can't be sent to another rank, so give the reducer "
@@ -179,5 +179,5 @@ constexpr bool check_across_ranks() {
   }
 }
 
-}  // namespace detail
+}  // namespace detail::across
 }  // namespace sheaf
