@@ -22,7 +22,7 @@ class rank_scan {
  public:
   rank_scan(session& call, const E& on, const R& r) : call_(call), on_(on), reducer_(r) {}
 
-  /// `items` may be null once this rank has failed.
+  /// The items are not read once this rank has failed.
   template <class Items, class Out, class Destination>
   void run(const Items& items, Out* out, const Destination& to) {
     std::optional<border> own;
