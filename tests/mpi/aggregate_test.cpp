@@ -86,8 +86,11 @@ TEST(Aggregate, TakesADeviceOnSomeRanks) {
     EXPECT_EQ(totals_of(all.aggregated(own, false, on)), all.expected());
     EXPECT_EQ(totals_of(all.aggregated(own, true, on)), share);
   };
-  if (own.among.rank == 1) return check(sheaf::device("opencl"));
-  check(sheaf::cpu{});
+  if (own.among.rank == 1) {
+    check(sheaf::device("opencl"));
+  } else {
+    check(sheaf::cpu{});
+  }
 }
 
 TEST(Aggregate, TakesNoKeysAndNoRows) {
