@@ -65,3 +65,7 @@ if(SHEAF_CUDA)
   add_executable(gpu_bench gpu/main.cu)
   target_link_libraries(gpu_bench PRIVATE sheaf::sheaf)
 endif()
+
+if(SHEAF_QUERY)
+  add_subdirectory(query/device)
+endif()

@@ -74,8 +74,8 @@ add_library(sheaf_query
   src/query/state/transport.cpp
   src/query/wire.cpp)
 target_link_libraries(sheaf_query PUBLIC sheaf_relaxed PRIVATE sheaf_jit Boost::headers ${fmt_target})
-target_include_directories(sheaf_query SYSTEM PRIVATE ${SHEAF_XXHASH_DIR}
-  ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(sheaf_query SYSTEM PRIVATE ${SHEAF_XXHASH_DIR})
+target_include_directories(sheaf_query PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_compile_definitions(sheaf_query PRIVATE SHEAF_VERSION="${PROJECT_VERSION}")
 target_compile_options(sheaf_query PRIVATE ${own_flags} -fno-math-errno -fno-trapping-math)
 set_target_properties(sheaf_query PROPERTIES ${library_properties})

@@ -52,6 +52,8 @@ if(SHEAF_QUERY)
   target_link_libraries(query PRIVATE sheaf::query)
   add_page_test(${query_page})
   target_link_libraries(docs_queries PRIVATE sheaf::query)
+  add_subdirectory(query/device)
+  add_subdirectory(query/fuzz)
 endif()
 
 set(verify_page ${PROJECT_SOURCE_DIR}/docs/verify.md)
