@@ -3,6 +3,7 @@ JOBS ?= $(shell nproc)
 NIST ?= ../shared/data/nist
 BENCH_FLAGS ?= -O2
 BENCH_ARGS ?=
+FUZZ_SECONDS ?= 600
 # The compute capability to build for: that of this machine's GPU, or else an H100's.
 GPU := $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | grep -m1 -x '[0-9.]*')
 CUDA_ARCH ?= $(if $(GPU),$(subst .,,$(GPU)),90)
@@ -26,7 +27,7 @@ VENV := build/venv/bin
 for_python = -DSKBUILD=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python \
   -Dnanobind_DIR=$$($(VENV)/python -m nanobind --cmake_dir)
 
-.PHONY: demo cli test bench bench-query bench-mpi bench-dask wheel gpu-bundle lint format clean
+.PHONY: demo cli test bench bench-query bench-device bench-mpi bench-dask wheel gpu-bundle fuzz lint format clean
 
 demo: wheel
 	@$(call build,demo,$(if $(GPU),$(with_nvcc)))
@@ -71,6 +72,12 @@ bench-query: wheel
 	@$(VENV)/python bench/query/main.py build/python/python/libquery_from_cpp.so $(BENCH_ARGS)
 	@$(VENV)/python bench/query/memory.py $(BENCH_ARGS)
 
+bench-device:
+	@tools/install-packages.sh $(BENCH_PACKAGES) $(OPENCL_PACKAGES)
+	@cmake --preset bench -DSHEAF_QUERY=ON -DCMAKE_CXX_FLAGS='$(BENCH_FLAGS)' >/dev/null
+	@cmake --build build/bench --parallel $(JOBS) --target device_query_bench
+	@build/bench/bench/query/device/device_query_bench $(BENCH_ARGS)
+
 bench-mpi:
 	@tools/install-packages.sh $(BENCH_PACKAGES) $(MPI_PACKAGES)
 	@cmake --preset bench -DSHEAF_MPI=ON -DCMAKE_CXX_FLAGS='$(BENCH_FLAGS)' >/dev/null
@@ -85,8 +92,16 @@ bench-dask: wheel
 gpu-bundle:
 	@tools/install-packages.sh $(TEST_PACKAGES) $(BENCH_PACKAGES)
 	@cmake --preset gpu $(with_nvcc) >/dev/null
-	@cmake --build build/gpu --parallel $(JOBS) --target gpu gpu_bench poisson sheaf_cli verify
+	@cmake --build build/gpu --parallel $(JOBS) --target gpu gpu_bench poisson sheaf_cli verify \
+	  device_query device_query_bench
 	@tools/gpu-bundle/pack.sh build/gpu build/gpu-bundle
+
+fuzz:
+	@tools/install-packages.sh $(TEST_PACKAGES)
+	@cmake --preset fuzz >/dev/null
+	@cmake --build build/fuzz --parallel $(JOBS) --target fuzzer
+	@mkdir -p build/fuzz/corpus
+	@cd build/fuzz && tests/query/fuzz/fuzzer corpus -max_len=2000 -max_total_time=$(FUZZ_SECONDS)
 
 lint:
 	@tools/install-packages.sh $(LINT_PACKAGES)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs Sheaf's GPU tests, compute-sanitizer, the benchmarks and `sheaf verify`, and ends with a
-# table. The steps' time limits add up to less than 8 minutes. Usage: run [folder for the logs]
+# table. The steps' time limits add up to less than 10 minutes. Usage: run [folder for the logs]
 set -uo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 logs=${1:-$here/logs}
@@ -40,6 +40,8 @@ step tests 70 "$here/bin/gpu"
 step kernels 20 "$here/bin/verify" --gtest_filter='*/cuda:*OnCuda:Nvrtc.*'
 step verify 80 "$here/bin/sheaf" verify --device cuda --json "$logs/verify.json" \
   --html "$logs/verify.html"
+step queries 70 "$here/bin/device_query" --gtest_filter='*/cuda'
+step group-by 40 "$here/bin/device_query_bench" cuda 100000000
 step solver 25 "$here/bin/poisson"
 step benchmarks 65 "$here/bin/gpu_bench"
 sanitize memcheck 70 '*OnCuda*:OwnKernels*'
@@ -47,7 +49,7 @@ sanitize racecheck 85 'Groups*:Teams*:Warps*:GroupReduce*:Order*.OfFloats:ScanOr
 sanitize synccheck 45 '*OnCuda*'
 
 echo
-grep -h '^|' "$logs/benchmarks.log"
+grep -h '^|' "$logs/benchmarks.log" "$logs/group-by.log"
 echo
 printf '%s\n' "${table[@]}"
 echo "The logs are in $logs."
