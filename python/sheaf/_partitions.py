@@ -76,6 +76,10 @@ def summarise(frame: Any, query: Query, names: list[str], types: Types, final: b
     arrays = [_in_type(*pair) for pair in zip(columns, types, strict=True)]
     try:
         return Summary(seen, types, query(pa.table(arrays, names) if names else frame))
+    except OverflowError:
+        if final:
+            raise
+        return Summary(seen, None, None)  # The whole table may have a wider type.
     except ValueError:
         if final or all(of is not None for of in own):
             raise

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -21,6 +21,15 @@ _partial = functools.partial(partial, threads=1)
 
 # Each level of the tree costs a round trip to the scheduler, and each task holds this many states.
 _FAN_IN = 16
+
+_COMPUTE_OPTIONS = ("scheduler", "num_workers", "workers", "priority", "resources", "retries")
+
+
+def _check_options(options: Mapping[str, Any]) -> None:
+    """Dask drops a keyword that it doesn't know, so `axis=0` would give a wrong answer."""
+    for name in options:
+        if name not in _COMPUTE_OPTIONS:
+            raise TypeError(f"sheaf: the keyword {name!r} is none of {', '.join(_COMPUTE_OPTIONS)}")
 
 
 def _compute_tree(leaves: Sequence[Any], join: Callable[..., Any], options: dict[str, Any]) -> Any:
@@ -41,12 +50,15 @@ def aggregate(
 ) -> Result:
     """`sheaf.aggregate` of a Dask DataFrame, whatever its partitions. It computes at once.
 
-    Other keywords, such as `scheduler` or `retries`, go to Dask's `compute`.
+    The keywords `scheduler`, `num_workers`, `workers`, `priority`, `resources` and `retries` go to
+    Dask's `compute`.
     """
     from . import _partitions  # It needs pyarrow, and arrays don't.
 
-    if not (dask.is_dask_collection(frame) and hasattr(frame, "columns")):
+    _check_options(compute_options)
+    if not (dask.is_dask_collection(frame) and hasattr(getattr(frame, "_meta", None), "columns")):
         raise TypeError(f"sheaf: a {type(frame).__name__} is not a Dask DataFrame")
+    by = list(by) if isinstance(by, Iterator) else by
     names = _query(aggregates, by, where, sort).columns()
     query = functools.partial(_partial, aggregates=aggregates, by=by, where=where, sort=sort)
     declared = _partitions.declared_types(frame._meta, names)
@@ -81,6 +93,7 @@ def _merge_blocks(*parts: Partial) -> Partial:
 
 def sum(array: Any, **compute_options: Any) -> Any:
     """`sheaf.sum` of a Dask array, whatever its chunks. It computes at once."""
+    _check_options(compute_options)
     if not (dask.is_dask_collection(array) and hasattr(array, "chunks")):
         raise TypeError(f"sheaf: a {type(array).__name__} is not a Dask array")
     task = dask.delayed(_sum_block, pure=True)

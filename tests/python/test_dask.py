@@ -186,3 +186,22 @@ def test_the_example_in_the_docs_runs():
     page = (Path(__file__).parents[2] / "docs/distributed.md").read_text()
     (block,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     exec(block, {})
+
+
+def test_no_argument_is_dropped():
+    frame = dd.from_pandas(pd.DataFrame({"key": [1, 2], "x": [1.0, 2.0]}), 2)
+    assert sheaf.dask.aggregate(frame, TOTALS, by=iter(["key"]))["total"] == [1, 2]
+    with pytest.raises(TypeError, match="keyword 'axis'"):
+        sheaf.dask.sum(da.ones((2, 3)), axis=0)
+    with pytest.raises(TypeError, match="keyword 'bye'"):
+        sheaf.dask.aggregate(frame, TOTALS, bye="key")
+    with pytest.raises(TypeError, match="Series is not a Dask DataFrame"):
+        sheaf.dask.aggregate(frame.x, TOTALS)
+
+
+def test_only_the_whole_tables_type_can_overflow():
+    large, scaled = pd.DataFrame({"x": [2**62]}), {"total": (col("x") * 4).sum()}
+    mixed = from_parts([large, pd.DataFrame({"x": [0.5]})])
+    assert sheaf.dask.aggregate(mixed, scaled)["total"] == [2.0**64]
+    with pytest.raises(OverflowError, match="does not fit int64"):
+        sheaf.dask.aggregate(from_parts([large, large]), scaled)

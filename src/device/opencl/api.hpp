@@ -63,7 +63,7 @@ struct opencl_api {
   template <class T>
   static T value(auto query, auto... asked) {
     T answer{};
-    check(query(asked..., sizeof(T), &answer, nullptr), "a query");
+    check(query(asked..., sizeof(T), static_cast<void*>(&answer), nullptr), "a query");
     return answer;
   }
   static std::string text(auto query, auto... asked) {

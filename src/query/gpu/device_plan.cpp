@@ -114,9 +114,8 @@ std::string device_plan::describe() const {
     const bool is_extreme =
         cell.what == cell_plan::keeps::least || cell.what == cell_plan::keeps::greatest;
     const bool may_be_broad = type.is == kind::decimal && !type.is_narrow();
-    if (cell.what != cell_plan::keeps::distinct &&
-        !(is_extreme && (may_be_broad || type.held() == held_as::text)))
-      continue;
+    const bool by_values = is_extreme && (may_be_broad || type.held() == held_as::text);
+    if (cell.what != cell_plan::keeps::distinct && !by_values) continue;
     text += fmt::format("  the {} of ${}, from the distinct values that the device finds{}\n",
                         is_extreme ? "extreme" : "count", of.carried[cell.a],
                         is_extreme && may_be_broad ? ", if some have over 64 bits" : "");

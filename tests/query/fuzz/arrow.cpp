@@ -89,7 +89,7 @@ class array_maker {
 
   void add_heaps(std::vector<const void*>& buffers) {
     const int count = next(3);
-    char* const sizes = buffer(count * sizeof(std::int64_t));
+    char* const sizes = buffer(std::int64_t{8} * count);
     for (int k = 0; k < count; ++k) {
       const std::int64_t size = next(256);
       std::memcpy(sizes + (k * sizeof size), &size, sizeof size);
