@@ -101,7 +101,7 @@ fuzz:
 	@cmake --preset fuzz >/dev/null
 	@cmake --build build/fuzz --parallel $(JOBS) --target fuzzer
 	@mkdir -p build/fuzz/corpus
-	@cd build/fuzz && tests/query/fuzz/fuzzer corpus -max_len=2000 -max_total_time=$(FUZZ_SECONDS)
+	@cd build/fuzz && tests/query_fuzz/fuzzer corpus -max_len=2000 -max_total_time=$(FUZZ_SECONDS)
 
 lint:
 	@tools/install-packages.sh $(LINT_PACKAGES)

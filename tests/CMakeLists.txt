@@ -52,8 +52,8 @@ if(SHEAF_QUERY)
   target_link_libraries(query PRIVATE sheaf::query)
   add_page_test(${query_page})
   target_link_libraries(docs_queries PRIVATE sheaf::query)
-  add_subdirectory(query/device)
-  add_subdirectory(query/fuzz)
+  add_subdirectory(query/device query_on_devices)  # `query` is a program there.
+  add_subdirectory(query/fuzz query_fuzz)
 endif()
 
 set(verify_page ${PROJECT_SOURCE_DIR}/docs/verify.md)

@@ -7,7 +7,7 @@ bundle=$2
 rm -rf "$bundle"
 mkdir -p "$bundle"/{bin,lib}
 cp "$build"/{tests/cuda/gpu,bench/gpu_bench,examples/poisson,tests/verify/verify,sheaf} "$bundle/bin"
-cp "$build"/{tests/query/device/device_query,bench/query/device/device_query_bench} "$bundle/bin"
+cp "$build"/{tests/query_on_devices/device_query,bench/query/device/device_query_bench} "$bundle/bin"
 strip --strip-debug "$bundle"/bin/*
 cp "$(dirname "$0")/run.sh" "$bundle/run"
 # The C library must be the machine's own, which its driver was built for.
