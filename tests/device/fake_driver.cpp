@@ -62,10 +62,10 @@ CALL(cuThreadExchangeStreamCaptureMode, (int*))
 CALL(cuDriverGetVersion, (int* version), *version = 13000)
 CALL(cuModuleLoadData, (void** module, const void*), *module = &failing_status)
 CALL(cuModuleUnload, (void*))
-int cuEventCreate() { return 0; }
-int cuEventDestroy_v2() { return 0; }
-int cuEventRecord() { return 0; }
-int cuStreamWaitEvent() { return 0; }
+CALL(cuEventCreate, (void** event, unsigned), *event = &failing_status)
+CALL(cuEventDestroy_v2, (void*))
+CALL(cuEventRecord, (void*, stream))
+CALL(cuStreamWaitEvent, (stream, void*, unsigned))
 CALL(cuModuleGetFunction, (void** function, void*, const char*), *function = &failing_status)
 CALL(cuFuncGetAttribute, (int* value, int, void*), *value = 1024)
 CALL(cuFuncSetAttribute, (void*, int, int))
