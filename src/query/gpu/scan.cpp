@@ -20,7 +20,7 @@ constexpr std::size_t most_spare_texts = 1 << 17;
 constexpr std::size_t most_pair_entries = 1 << 24;
 constexpr std::int64_t run_sample_rows = 256;
 /// A block's rows should outweigh clearing and merging its table.
-constexpr std::size_t least_rows_per_entry = 4;
+constexpr std::int64_t least_rows_per_entry = 4;
 
 /// One from each stretch, at a place that follows no period of the data.
 std::vector<std::int64_t> spread_over(std::int64_t rows) {
@@ -146,13 +146,14 @@ class device_scan {
     }
 
     block_shape shape = text_->layout.shape(on_.limits, *kernel_, groups_);
-    const std::size_t rows = staged.rows.rows;
-    const std::size_t threads = shape.grid.group_size;
-    const std::size_t waves = ceil_div(rows, on_.limits.blocks * sheaf_most_block_rows);
-    const std::size_t share =
-        std::max(ceil_div(rows, waves * on_.limits.blocks), least_rows_per_entry * shape.entries);
-    const std::size_t block_rows =
-        std::min<std::size_t>(ceil_div(share, threads) * threads, sheaf_most_block_rows);
+    const std::int64_t rows = staged.rows.rows;
+    const auto threads = static_cast<std::int64_t>(shape.grid.group_size);
+    const auto blocks = static_cast<std::int64_t>(on_.limits.blocks);
+    const std::int64_t waves = ceil_div(rows, blocks * sheaf_most_block_rows);
+    const std::int64_t share =
+        std::max(ceil_div(rows, waves * blocks), least_rows_per_entry * shape.entries);
+    const std::int64_t block_rows =
+        std::min<std::int64_t>(ceil_div(share, threads) * threads, sheaf_most_block_rows);
     shape.grid.groups = ceil_div(rows, block_rows);
 
     sheaf_launch given{table_->entries,
@@ -171,8 +172,6 @@ class device_scan {
                                     spills_.record(), spills_.flags()});
     ++on_.report.launches;
   }
-
-  static std::size_t ceil_div(std::size_t a, std::size_t b) { return (a + b - 1) / b; }
 
   /// Waits for a chunk's launch, and sees to its spills.
   void complete(const staged_chunk& staged) {
