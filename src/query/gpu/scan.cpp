@@ -127,9 +127,13 @@ class device_scan {
       return planned_.of.cells[cell].what == cell_plan::keeps::distinct;
     };
     // The host keeps only one value of a group for an extreme, so this set needn't outgrow a chunk.
-    const std::size_t most = std::ranges::any_of(text_->layout.paired, counts)
-                                 ? most_pair_entries
-                                 : device_table::entries_for(rows.rows / 8);
+    const std::size_t at_once =
+        std::min<std::size_t>(rows.rows, on_.limits.blocks * on_.limits.group_size) *
+        text_->layout.paired.size();
+    const std::size_t most =
+        std::ranges::any_of(text_->layout.paired, counts)
+            ? most_pair_entries
+            : device_table::entries_for(std::max<std::size_t>(rows.rows / 8, at_once));
     pair_entries_ = std::min({entries, most, most_pair_entries});
     if (!text_->layout.paired.empty())
       pairs_ = std::make_unique<device_table>(on_, state_.account, pair_entries_,
@@ -178,9 +182,11 @@ class device_scan {
     if (staged.rows.rows == 0) return;
     // The spills that the last new layout of this chunk was made for.
     std::int64_t revised_for = INT64_MAX;
+    std::int64_t left = INT64_MAX;
     for (spills_.read(); spills_.count() > 0; spills_.read()) {
       pause_();
-      if (!make_room(staged.rows)) {
+      const bool advanced = std::exchange(left, spills_.count()) > spills_.count();
+      if (!make_room(staged.rows, advanced)) {
         // Some data fits no layout, and each try costs a launch and perhaps a kernel.
         if (spills_.count() > revised_for / 2) settled_until_ = 4 * (rows_done_ + staged.rows.rows);
         revised_for = spills_.count();
@@ -195,7 +201,7 @@ class device_scan {
   }
 
   /// A table may also refuse keys whose hashes collide, which more room wouldn't mend.
-  bool make_room(const chunk& rows) {
+  bool make_room(const chunk& rows, bool advanced) {
     const auto keys_wanted = [this](const device_table& full) -> std::size_t {
       const std::size_t used = full.used();
       return used < full.entries / 4
@@ -205,11 +211,13 @@ class device_scan {
     const std::size_t groups = spills_.any_for(sheaf_groups_full) ? keys_wanted(*table_) : 0;
     if (groups > 0) table_ = table_->grown(text_->layout, groups_ = groups);
     const std::size_t pairs = spills_.any_for(sheaf_pairs_full) ? keys_wanted(*pairs_) : 0;
+    const std::size_t pair_entries = pair_entries_;
     if (pairs > 0) {
       reader_.read_pairs(*pairs_, text_->layout, stager_->texts);
       make_pairs(device_table::entries_for(pairs), rows);
     }
-    return groups + pairs > 0;
+    // Threads may fill a set before any of their rows is whole, so to empty it needn't help.
+    return groups > 0 || (pairs > 0 && (advanced || pair_entries_ > pair_entries));
   }
 
   bool revise(const chunk& rows) {
