@@ -7,8 +7,7 @@ logs=${1:-$here/logs}
 mkdir -p "$logs"
 export PATH=$PATH:/usr/local/cuda/bin
 libraries=$here/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}:/usr/local/cuda/lib64
-table=()
-all_passed=true
+: >"$logs/table"
 
 # Usage: step NAME SECONDS COMMAND...
 step() {
@@ -26,8 +25,7 @@ step() {
     verdict="SKIPPED: no GPU"
   fi
   [[ $verdict == FAILED* ]] && tail -n 30 "$log"
-  [ "$verdict" = passed ] || all_passed=false
-  table+=("$(printf '%-10s %4d s  %s' "$name" $((SECONDS - start)) "$verdict")")
+  printf '%-10s %4d s  %s\n' "$name" $((SECONDS - start)) "$verdict" >>"$logs/table"
 }
 
 # Usage: sanitize TOOL SECONDS TESTS
@@ -36,21 +34,23 @@ sanitize() {
     "$here/bin/gpu" --gtest_filter="$3-*ManyPasses*:*Stalling*:*ThousandsOfTiles*:*DontFit*"
 }
 
-step tests 70 "$here/bin/gpu"
-step kernels 20 "$here/bin/verify" --gtest_filter='*/cuda:*OnCuda:Nvrtc.*'
-step verify 80 "$here/bin/sheaf" verify --device cuda --json "$logs/verify.json" \
-  --html "$logs/verify.html"
-step queries 70 "$here/bin/device_query" --gtest_filter='*/cuda'
-step group-by 40 "$here/bin/device_query_bench" cuda 100000000
+# The checks run side by side, and each benchmark alone.
+step tests 150 "$here/bin/gpu" &
+step kernels 150 "$here/bin/verify" --gtest_filter='*/cuda:*OnCuda:Nvrtc.*' &
+step verify 150 "$here/bin/sheaf" verify --device cuda --json "$logs/verify.json" \
+  --html "$logs/verify.html" &
+step queries 150 "$here/bin/device_query" --gtest_filter='*/cuda' &
+sanitize memcheck 150 '*OnCuda*:OwnKernels*' &
+sanitize racecheck 150 'Groups*:Teams*:Warps*:GroupReduce*:Order*.OfFloats:ScanOrder*.OfFloats' &
+sanitize synccheck 150 '*OnCuda*' &
+wait
+step group-by 60 "$here/bin/device_query_bench" cuda 100000000
 step solver 25 "$here/bin/poisson"
 step benchmarks 65 "$here/bin/gpu_bench"
-sanitize memcheck 70 '*OnCuda*:OwnKernels*'
-sanitize racecheck 85 'Groups*:Teams*:Warps*:GroupReduce*:Order*.OfFloats:ScanOrder*.OfFloats'
-sanitize synccheck 45 '*OnCuda*'
 
 echo
 grep -h '^|' "$logs/benchmarks.log" "$logs/group-by.log"
 echo
-printf '%s\n' "${table[@]}"
+cat "$logs/table"
 echo "The logs are in $logs."
-$all_passed
+! grep -qv 'passed$' "$logs/table"
