@@ -27,7 +27,7 @@ VENV := build/venv/bin
 for_python = -DSKBUILD=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/python \
   -Dnanobind_DIR=$$($(VENV)/python -m nanobind --cmake_dir)
 
-.PHONY: demo cli test bench bench-query bench-device bench-mpi bench-dask wheel gpu-bundle fuzz lint format clean
+.PHONY: demo cli test bench bench-query bench-device bench-mpi bench-dask chart wheel gpu-bundle fuzz lint format clean
 
 demo: wheel
 	@$(call build,demo,$(if $(GPU),$(with_nvcc)))
@@ -88,6 +88,10 @@ bench-mpi:
 
 bench-dask: wheel
 	@$(VENV)/python bench/dask_groups.py $(BENCH_ARGS)
+
+chart:
+	@tools/python-env.sh
+	@$(VENV)/python bench/chart.py
 
 gpu-bundle:
 	@tools/install-packages.sh $(TEST_PACKAGES) $(BENCH_PACKAGES)
