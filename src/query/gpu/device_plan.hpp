@@ -20,6 +20,19 @@ struct device_input {
   int numbered = no_step;
 };
 
+/// What a kernel is ready for in its inputs.
+struct input_form {
+  bool covers(const input_form& other) const {
+    return (strided || !other.strided) &&
+           std::ranges::equal(nullable, other.nullable, std::greater_equal<bool>());
+  }
+
+  /// For each input.
+  std::vector<bool> nullable{};
+  /// Whether any has gaps between its values. Without, an address is one instruction.
+  bool strided = false;
+};
+
 struct device_stage {
   const program* steps;
   /// The step that keeps a row, for a filter.

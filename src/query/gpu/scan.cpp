@@ -86,13 +86,12 @@ class device_scan {
   void start(const staged_chunk& staged) {
     const bool first = rows_done_ == 0;
     if (first) {
-      nullable_ = staged.has_nulls;
+      form_ = staged.form;
       survey_.add(staged.rows.on_host(on_, spread_over(staged.rows.rows)), staged.rows.rows, true);
-    } else if (!std::ranges::equal(staged.has_nulls, nullable_,
-                                   [](bool has, bool may) { return may || !has; })) {
+    } else if (!form_.covers(staged.form)) {
       // Other columns are likely to follow, and each change means a new kernel.
       drain();
-      nullable_.assign(nullable_.size(), true);
+      form_ = {std::vector(form_.nullable.size(), true), form_.strided || staged.form.strided};
     }
     if (!table_) lay_out(staged.rows);
     staged.memory->receive();
@@ -111,7 +110,7 @@ class device_scan {
     guessed_ = survey_.guess(stager_->texts);
     guessed_.runs = guessed_.groups > 4 * run_sample_rows && has_runs(rows);
     text_ = std::make_unique<scan_text>(
-        scan_text::write(planned_, guessed_, nullable_, on_.limits, state_.strategy));
+        scan_text::write(planned_, guessed_, form_, on_.limits, state_.strategy));
     kernel_ = &on_.kernel(text_->whole(), "sheaf_scan");
     on_.report.strategies.push_back(text_->layout.strategy());
     groups_ = std::max<std::size_t>(groups_, guessed_.groups);
@@ -151,13 +150,13 @@ class device_scan {
 
     block_shape shape = text_->layout.shape(on_.limits, *kernel_, groups_);
     const std::int64_t rows = staged.rows.rows;
-    const auto threads = static_cast<std::int64_t>(shape.grid.group_size);
+    const auto step = std::max<std::int64_t>(32, static_cast<std::int64_t>(shape.grid.group_size));
     const auto blocks = static_cast<std::int64_t>(on_.limits.blocks);
     const std::int64_t waves = ceil_div(rows, blocks * sheaf_most_block_rows);
     const std::int64_t share =
         std::max(ceil_div(rows, waves * blocks), least_rows_per_entry * shape.entries);
     const std::int64_t block_rows =
-        std::min<std::int64_t>(ceil_div(share, threads) * threads, sheaf_most_block_rows);
+        std::min<std::int64_t>(ceil_div(share, step) * step, sheaf_most_block_rows);
     shape.grid.groups = ceil_div(rows, block_rows);
 
     sheaf_launch given{table_->entries,
@@ -169,7 +168,7 @@ class device_scan {
                        resumes ? 1U : 0U,
                        {}};
     std::copy_n(words.begin(), sheaf_near_words, std::begin(given.words));
-    spills_.clear(staged.rows.rows);
+    spills_.clear(rows, resumes);
     kernel_->launch(shape.grid, std::array<jit::argument, 8>{
                                     given, staged.memory->block(), *far_block_, table_->memory(),
                                     (pairs_ ? pairs_ : table_)->memory(), spills_.earlier_flags(),
@@ -265,7 +264,7 @@ class device_scan {
   table_reader reader_;
   std::unique_ptr<batch_scanner> host_rows_;
 
-  std::vector<bool> nullable_;
+  input_form form_;
   guesses guessed_;
   std::unique_ptr<scan_text> text_;
   jit::kernel* kernel_ = nullptr;
@@ -295,7 +294,7 @@ std::string describe_on(const device& on, const plan& of) {
   unseen.broad = planned.has_broad_literal;
   const scan_text text = scan_text::write(
       planned, unseen.guess(numbered_texts(of, account, on.host.instructions())),
-      std::vector(planned.inputs.size(), true), opened->limits, grouping::automatic);
+      {std::vector(planned.inputs.size(), true)}, opened->limits, grouping::automatic);
   return fmt::format(
       "{}Kernel for {} ({}), with the strategy {} until the data shows a better one\n{}{}",
       planned.describe(), on.id(), on.sessions().traits.name, text.layout.strategy(),

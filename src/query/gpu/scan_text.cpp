@@ -137,23 +137,37 @@ class entry_writer {
   std::vector<value_text> carried_;
 };
 
+/// The rows that a thread loads at once. A GPU's bandwidth takes some 40 bytes in flight for each
+/// thread, but each row repeats the kernel's code, which pays only where that is short.
+int rows_ahead(const device_plan& planned, const table_layout& layout, std::string_view body,
+               const session_limits& limits) {
+  if (limits.group_size == 1 || !layout.shared || !layout.paired.empty() ||
+      std::ranges::count(body, '\n') > 40)
+    return 1;
+  std::size_t row_bytes = 4;
+  for (const device_input& one : planned.inputs) row_bytes += std::max(one.type.bytes, 4);
+  return static_cast<int>(std::clamp<std::size_t>(64 / row_bytes, 1, layout.cached ? 2 : 4));
+}
+
 }  // namespace
 
 scan_text scan_text::write(const device_plan& planned, const guesses& guessed,
-                           const std::vector<bool>& nullable, const session_limits& limits,
-                           grouping wanted) {
-  step_writer out(planned, nullable, guessed.broad);
+                           const input_form& form, const session_limits& limits, grouping wanted) {
+  step_writer out(planned, form, guessed.broad);
   std::vector<value_text> carried = out.write_steps();
   std::vector<bool> may_be_null(carried.size());
   for (std::size_t k = 0; k < carried.size(); ++k) may_be_null[k] = carried[k].may_be_null();
   table_layout layout(planned.of, guessed, may_be_null, limits, wanted);
   entry_writer(out, planned.of, layout, guessed, std::move(carried)).write();
-  return {std::move(layout),
-          fmt::format("{}\nSHEAF_OP int sheaf_evaluate(SHEAF_EVALUATE_PARAMETERS) {{\n"
-                      "  int spill = 0, reason;\n  double rest, lost;\n  sheaf_whole "
-                      "whole_rest;\n{}  return spill;\n}}\n",
-                      out.loader(), out.body),
-          out.words.all()};
+  const int ahead = rows_ahead(planned, layout, out.body, limits);
+  return {
+      std::move(layout),
+      fmt::format(
+          "#define SHEAF_AHEAD {}\n{}\nSHEAF_OP int sheaf_evaluate(SHEAF_EVALUATE_PARAMETERS) {{\n"
+          "  int spill = 0, reason;\n  double rest, lost;\n  sheaf_whole "
+          "whole_rest;\n{}  return spill;\n}}\n",
+          ahead, out.loader(), out.body),
+      out.words.all()};
 }
 
 std::string scan_text::whole() const {

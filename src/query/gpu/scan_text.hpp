@@ -7,10 +7,8 @@
 namespace sheaf::detail {
 
 struct scan_text {
-  /// `nullable` has a flag for each input.
-  static scan_text write(const device_plan& planned, const guesses& guessed,
-                         const std::vector<bool>& nullable, const session_limits& limits,
-                         grouping wanted);
+  static scan_text write(const device_plan& planned, const guesses& guessed, const input_form& form,
+                         const session_limits& limits, grouping wanted);
   /// With the text that all queries share.
   std::string whole() const;
 

@@ -12,7 +12,9 @@ namespace {
 
 constexpr std::size_t most_programs = 256;
 constexpr std::size_t most_spare_blocks = 32;
-constexpr std::size_t most_spare_bytes = 16 << 20;
+/// In all. It holds the longest launch's flags and a table of a million groups.
+constexpr std::size_t most_spare_bytes = 160 << 20;
+constexpr std::size_t most_spare_block_bytes = 64 << 20;
 
 std::size_t limited(std::size_t own, std::optional<std::int64_t> asked, std::string_view name) {
   if (asked && *asked < 1) reject("the limit {} must be positive, not {}", name, *asked);
@@ -58,7 +60,7 @@ session_limits::session_limits(const jit::device_traits& traits, const device_li
       // Long beside the cost of a launch, or on a CPU short enough to stay in its cache.
       staged_bytes(std::min<std::size_t>(traits.is_cpu ? 8 << 20 : 32 << 20,
                                          std::bit_floor(memory_bytes) / 8)),
-      launch_rows(static_cast<std::int64_t>(limited(1 << 27, asked.launch_rows, "launch_rows"))),
+      launch_rows(static_cast<std::int64_t>(limited(1 << 29, asked.launch_rows, "launch_rows"))),
       use_cache(asked.use_cache) {
   if (asked.group_size && !std::has_single_bit(static_cast<std::uint64_t>(*asked.group_size)))
     reject("the limit group_size must be a power of two, not {}", *asked.group_size);
@@ -99,18 +101,25 @@ void session::expect_room(std::size_t bytes, std::string_view purpose) const {
 }
 
 session::block session::allocate(std::size_t bytes, std::string_view purpose) {
-  if (bytes <= most_spare_bytes) bytes = std::bit_ceil(std::max<std::size_t>(bytes, 256));
+  const bool is_kept = bytes <= std::min(most_spare_block_bytes, limits.memory_bytes / 16);
+  if (is_kept) bytes = std::bit_ceil(std::max<std::size_t>(bytes, 256));
   expect_room(bytes, purpose);
   auto spare = spare_.extract(bytes);
   std::unique_ptr<jit::memory> made = spare ? std::move(spare.mapped()) : device->allocate(bytes);
   used_bytes_ += bytes;
-  return {made.release(), [this, bytes](jit::memory* done) {
+  return {made.release(), [this, bytes, is_kept](jit::memory* done) {
             std::unique_ptr<jit::memory> own(done);
             used_bytes_ -= bytes;
-            if (bytes <= most_spare_bytes && spare_.count(bytes) < 4 &&
-                spare_.size() < most_spare_blocks)
-              spare_.emplace(bytes, std::move(own));
+            if (is_kept) keep(bytes, std::move(own));
           }};
+}
+
+void session::keep(std::size_t bytes, std::unique_ptr<jit::memory> done) {
+  std::size_t total = bytes;
+  for (const auto& one : spare_) total += one.first;
+  while (!spare_.empty() && (total > most_spare_bytes || spare_.size() >= most_spare_blocks))
+    total -= spare_.extract(std::prev(spare_.end())).key();
+  if (spare_.count(bytes) < 4) spare_.emplace(bytes, std::move(done));
 }
 
 jit::staging& session::staging(int turn, std::size_t bytes) {

@@ -76,6 +76,7 @@ class session final : public foreign_memory {
   };
 
   void expect_room(std::size_t bytes, std::string_view purpose) const;
+  void keep(std::size_t bytes, std::unique_ptr<jit::memory> done);
 
   std::map<std::string, compiled> programs_;
   std::array<staged, 2> staged_;

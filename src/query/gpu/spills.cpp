@@ -4,11 +4,11 @@ namespace sheaf::detail {
 
 spills::spills(session& on) : on_(on), record_(on.allocate(sizeof read_, "the list of spills")) {}
 
-void spills::clear(std::int64_t rows) {
+void spills::clear(std::int64_t rows, bool resumes) {
   rows_ = rows;
-  earlier_flags_ = std::move(flags_);
-  flags_ = on_.allocate(8 * flag_words(), "the list of spills");
-  flags_->fill(std::byte{0}, 8 * flag_words());
+  earlier_flags_ = resumes ? std::move(flags_) : nullptr;
+  flags_.reset();
+  flags_ = on_.allocate(4 * flag_words(), "the list of spills");
   record_->fill(std::byte{0}, sizeof read_);
 }
 
@@ -23,11 +23,11 @@ void spills::for_each(const std::function<void(std::span<const std::int64_t>)>& 
     return;
   }
   constexpr std::size_t at_once = 1 << 18;
-  std::vector<std::uint64_t> words(flag_words());
+  std::vector<std::uint32_t> words(flag_words());
   flags_->read(std::as_writable_bytes(std::span(words)), 0);
   for (std::int64_t k = 0; k < std::ssize(words); ++k) {
-    for (std::uint64_t bits = words[k]; bits != 0; bits &= bits - 1)
-      rows.push_back((64 * k) + std::countr_zero(bits));
+    for (std::uint32_t bits = words[k]; bits != 0; bits &= bits - 1)
+      rows.push_back((32 * k) + std::countr_zero(bits));
     if (rows.size() < at_once) continue;
     visit(rows);
     rows.clear();

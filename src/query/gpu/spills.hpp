@@ -11,8 +11,9 @@ class spills {
  public:
   explicit spills(session& on);
 
-  /// Makes ready for a launch, and keeps the last one's flags as `earlier_flags`.
-  void clear(std::int64_t rows);
+  /// Makes ready for a launch, which clears the flags. One that `resumes` gets the last one's as
+  /// `earlier_flags`.
+  void clear(std::int64_t rows, bool resumes);
   jit::memory& record() const { return *record_; }
   jit::memory& flags() const { return *flags_; }
   jit::memory& earlier_flags() const { return earlier_flags_ ? *earlier_flags_ : *record_; }
@@ -28,7 +29,7 @@ class spills {
   std::vector<std::int64_t> sample(std::int64_t wanted) const;
 
  private:
-  std::size_t flag_words() const { return (rows_ + 63) / 64; }
+  std::size_t flag_words() const { return (rows_ + 31) / 32; }
 
   session& on_;
   session::block record_;

@@ -197,7 +197,8 @@ staged_chunk stager::stage(chunk rows) {
       memory.send(one.values, made.rows.rows * inputs[k].staged_bytes());
       if (one.validity != 0) memory.send(one.validity, made.rows.rows);
     }
-    made.has_nulls.push_back(words[3] != 0);
+    made.form.nullable.push_back(words[3] != 0);
+    made.form.strided |= !inputs[k].is_flag() && words[1] != inputs[k].staged_bytes();
   }
   return made;
 }

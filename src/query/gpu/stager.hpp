@@ -13,8 +13,7 @@ struct staged_chunk {
   jit::staging* memory = nullptr;
   /// The kernel's first words.
   std::vector<std::uint64_t> places{};
-  /// For each input.
-  std::vector<bool> has_nulls{};
+  input_form form{};
 };
 
 class stager {

@@ -128,8 +128,8 @@ std::vector<std::uint64_t> word_list::all() const {
   return made;
 }
 
-step_writer::step_writer(const device_plan& planned, const std::vector<bool>& nullable, bool broad)
-    : words(planned.inputs.size()), planned_(planned), nullable_(nullable), broad_(broad) {}
+step_writer::step_writer(const device_plan& planned, const input_form& form, bool broad)
+    : words(planned.inputs.size()), planned_(planned), form_(form), broad_(broad) {}
 
 std::string step_writer::loader() const {
   std::string members = planned_.inputs.empty() ? "  int nothing;\n" : "";
@@ -137,12 +137,16 @@ std::string step_writer::loader() const {
   for (int k = 0; k < std::ssize(planned_.inputs); ++k) {
     const device_input& one = planned_.inputs[k];
     members += fmt::format("  {} in{};\n", stored_type(one), k);
+    const std::string place =
+        one.is_flag() || form_.strided
+            ? place_of(k, 0)
+            : fmt::format("{}, {}", word_list::at(k * word_list::per_input), one.staged_bytes());
     loads +=
         one.is_flag()
-            ? fmt::format("  made.in{} = sheaf_flag_byte(base, {}, row);\n", k, place_of(k, 0))
+            ? fmt::format("  made.in{} = sheaf_flag_byte(base, {}, row);\n", k, place)
             : fmt::format("  made.in{} = *(SHEAF_GLOBAL const {}*)sheaf_place(base, {}, row);\n", k,
-                          stored_type(one), place_of(k, 0));
-    if (!nullable_[k]) continue;
+                          stored_type(one), place);
+    if (!form_.nullable[k]) continue;
     members += fmt::format("  sheaf_u32 valid{};\n", k);
     loads += fmt::format("  made.valid{} = sheaf_flag_byte(base, {}, row);\n", k, place_of(k, 2));
   }
@@ -211,7 +215,7 @@ value_text step_writer::input(int place) {
     value = fmt::format("sheaf_fit(sheaf_words({}, 0), &reason)", stored);
   }
   return define(one.type.held(), value,
-                nullable_[place]
+                form_.nullable[place]
                     ? fmt::format("sheaf_flag(loaded->valid{}, {}, row)", place, place_of(place, 2))
                     : "true");
 }

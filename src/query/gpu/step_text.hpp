@@ -41,8 +41,7 @@ struct value_text {
 
 class step_writer {
  public:
-  /// `nullable` has a flag for each input.
-  step_writer(const device_plan& planned, const std::vector<bool>& nullable, bool broad);
+  step_writer(const device_plan& planned, const input_form& form, bool broad);
 
   /// The struct of a row's inputs, and `sheaf_load`.
   std::string loader() const;
@@ -72,7 +71,7 @@ class step_writer {
                     const std::string& used = "true");
 
   const device_plan& planned_;
-  const std::vector<bool>& nullable_;
+  const input_form& form_;
   bool broad_;
   const program* steps_ = nullptr;
   std::vector<value_text> values_;

@@ -188,7 +188,7 @@ SHEAF_OP void sheaf_real_product(double x, double y, double* high, double* low, 
 /// All inputs are found from one block, since OpenCL limits a kernel's pointers.
 SHEAF_OP SHEAF_GLOBAL const sheaf_u8* sheaf_place(SHEAF_GLOBAL const sheaf_u8* base, sheaf_u64 first,
                                                   sheaf_u64 stride, sheaf_u32 row) {
-  return base + (sheaf_i64)(first + (row * stride));
+  return base + (sheaf_i64)first + (sheaf_i64)(row * stride);
 }
 
 /// The byte that holds a row's flag, and then the flag. Flags are 0, 1 or some bytes apart.
