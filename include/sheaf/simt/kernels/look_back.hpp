@@ -14,6 +14,9 @@ namespace sheaf::detail {
 template <class R>
 class look_back {
   using value = value_t<R>;
+  /// Each 32 bits of a total share a word with a flag of their own, so no fence is needed.
+  static constexpr int pieces = static_cast<int>(ceil_div(sizeof(value), sizeof(std::uint32_t)));
+  static constexpr std::uint64_t published = std::uint64_t{1} << 32;
 
  public:
   /// A launch has fewer than 2^31 tiles.
@@ -22,15 +25,13 @@ class look_back {
 
   look_back(queue_call& call, std::int64_t tiles) : tiles_(tiles) {
     if (tiles == 1) return;
-    const std::int64_t entries = first_entry(most_levels);
-    totals_ = call.scratch<value>(entries);
-    flags_ = call.flags(entries + 1);
+    words_ = call.flags(1 + (first_entry(most_levels) * pieces));
   }
 
   /// For one thread of a block. Tiles go out in the order that blocks start, so none waits for a
   /// block that has no place on the GPU yet.
   SHEAF_INLINE std::int64_t take_tile() const {
-    return tiles_ == 1 ? 0 : static_cast<std::int64_t>(atomic(flags_[0]).fetch_add(1));
+    return tiles_ == 1 ? 0 : static_cast<std::int64_t>(atomic(words_[0]).fetch_add(1));
   }
 
   /// For each warp, which writes the subtrees of its level's digits. Warp 0 has the tile's total in
@@ -44,8 +45,8 @@ class look_back {
       const auto before = static_cast<int>(entry % warp_size);
       if (before == 0) return;
       // The last of 32 entries also completes one on the next level, in the same sweep.
-      const value swept =
-          sweep_warp(t, r, t.lane() < before ? await(level, entry - before + t.lane()) : total);
+      if (t.lane() < before) await(level, entry - before + t.lane(), total);
+      const value swept = sweep_warp(t, r, total);
       for (int digit = 0; digit < warp_digits && level == t.warp(); ++digit) {
         if (((before >> digit) & 1) != 0 && t.lane() == subtree_for(before, digit)) {
           subtrees[(level * warp_digits) + digit] = swept;
@@ -64,23 +65,36 @@ class look_back {
     return first;
   }
 
-  SHEAF_INLINE void publish(int level, std::int64_t entry, const value& total) const {
-    const std::int64_t at = first_entry(level) + entry;
-    totals_[at] = total;
-    ordered_atomic(flags_[at + 1]).store(1);
+  SHEAF_INLINE std::uint64_t* words_of(int level, std::int64_t entry) const {
+    return words_ + 1 + ((first_entry(level) + entry) * pieces);
   }
 
-  SHEAF_INLINE value await(int level, std::int64_t entry) const {
-    const std::int64_t at = first_entry(level) + entry;
-    while (ordered_atomic(flags_[at + 1]).load() == 0) {
+  SHEAF_INLINE void publish(int level, std::int64_t entry, const value& total) const {
+    std::array<std::uint32_t, pieces> cut{};
+    __builtin_memcpy(cut.data(), &total, sizeof total);
+    std::uint64_t* const words = words_of(level, entry);
+    SHEAF_UNROLL
+    for (int k = 0; k < pieces; ++k) atomic(words[k]).store(published | cut.data()[k]);
+  }
+
+  SHEAF_INLINE void await(int level, std::int64_t entry, value& total) const {
+    std::array<std::uint32_t, pieces> cut{};
+    std::uint64_t* const words = words_of(level, entry);
+    for (std::uint64_t all = 0; all == 0;) {
+      all = published;
+      SHEAF_UNROLL
+      for (int k = 0; k < pieces; ++k) {
+        const std::uint64_t word = atomic(words[k]).load();
+        cut.data()[k] = static_cast<std::uint32_t>(word);
+        all &= word;
+      }
     }
-    return totals_[at];
+    __builtin_memcpy(static_cast<void*>(&total), cut.data(), sizeof total);
   }
 
   std::int64_t tiles_;
-  value* totals_ = nullptr;
-  /// The count of tiles taken, and then a flag for each total.
-  std::uint64_t* flags_ = nullptr;
+  /// The count of tiles taken, and then the totals.
+  std::uint64_t* words_ = nullptr;
 };
 
 }  // namespace sheaf::detail

@@ -18,7 +18,7 @@ struct scan_output {
   template <class R>
   SHEAF_INLINE void write(const R& r, std::int64_t count, std::int64_t items,
                           const value_t<R>& prefix) const {
-    const std::int64_t at = Kind == scan_kind::inclusive ? count - 1 : count;
+    const std::int64_t at = count - shift;
     if (at >= 0 && at < items) out[at] = finish_as<Out>(r, prefix);
     if constexpr (is_destination<Destination>) {
       if (count == items) store(r, prefix, to);
@@ -38,6 +38,7 @@ struct scan_output {
   }
 
   static constexpr bool has_start = Destination::joins;
+  static constexpr int shift = Kind == scan_kind::inclusive ? 1 : 0;
 
   Out* out;
   Destination to;

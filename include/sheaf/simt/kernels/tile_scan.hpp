@@ -72,7 +72,8 @@ class tile_scan_kernel {
     t.barrier();
     SHEAF_UNROLL
     for (int k = 0; k < each; ++k) {
-      const int at = (k * threads) + t.rank;
+      // Turned, so that a warp's writes start on a cache line.
+      const int at = ((k * threads) + t.rank + Output::shift) & (tile_items - 1);
       if (at <= left) output_.write(r, first + at, source_.size(), staged[padded(at)]);
     }
   }
