@@ -57,18 +57,26 @@ void compare_all(const sheaf::cuda& gpu, const std::string& type) {
 
   const cudaStream_t stream = gpu.stream();
   const sheaf::sum<T> sum;
+  const auto sum_by_cub = [&](void* room, std::size_t& bytes, int n) {
+    return cub::DeviceReduce::Sum(room, bytes, x, out, n, stream);
+  };
   compare(
       gpu, ("sum " + type).c_str(),
-      [&](int n) { sheaf::reduce(gpu, std::span(x, n), sum, sheaf::into(out)); },
-      [&](void* room, std::size_t& bytes, int n) {
-        return cub::DeviceReduce::Sum(room, bytes, x, out, n, stream);
-      });
+      [&](int n) { sheaf::reduce(gpu, std::span(x, n), sum, sheaf::into(out)); }, sum_by_cub);
   compare(
       gpu, ("max " + type).c_str(),
       [&](int n) { sheaf::reduce(gpu, std::span(x, n), sheaf::max<T>{}, sheaf::into(out)); },
       [&](void* room, std::size_t& bytes, int n) {
         return cub::DeviceReduce::Max(room, bytes, x, out, n, stream);
       });
+  if constexpr (std::is_floating_point_v<T>) {
+    compare(
+        gpu, ("exact sum " + type).c_str(),
+        [&](int n) {
+          sheaf::reduce(gpu, std::span(x, n), sheaf::exact_sum<T>{}, sheaf::into(out));
+        },
+        sum_by_cub);
+  }
   const product_at<T> product{x, y};
   compare(
       gpu, ("dot " + type).c_str(),

@@ -136,16 +136,39 @@ def test_a_tensors_lines_hold_each_item_once():
     assert len(_tensors.Tensor("x", Pretender(whole.T), 0).lines()) == 1
 
 
-@pytest.mark.parametrize("library", ["torch", "cupy"])
-def test_tensors_of_other_libraries(library):
+def gpu_library(name):
     if DEVICE != "cuda":
         pytest.skip("There is no GPU: SHEAF_TEST_DEVICE isn't cuda.")
-    module = pytest.importorskip(library)
-    put = module.asarray if library == "cupy" else lambda array: module.from_numpy(array).cuda()
+    return pytest.importorskip(name)
+
+
+@pytest.mark.parametrize("library", ["torch", "cupy", "jax.numpy"])
+def test_tensors_of_other_libraries(library, monkeypatch):
+    monkeypatch.setenv("JAX_ENABLE_X64", "1")
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    module = gpu_library(library)
+    put = (lambda array: module.from_numpy(array).cuda()) if library == "torch" else module.asarray
     values, keys = np.random.default_rng(2).normal(size=10**6), np.arange(10**6) % 77
     assert sheaf.sum(put(values)[::3]) == math.fsum(values[::3])
     result = sheaf.aggregate({"k": put(keys), "x": put(values) * 2}, SUM, "k")
     assert result["sum"] == sheaf.aggregate({"k": keys, "x": values * 2}, SUM, "k")["sum"]
+
+
+def test_tensors_of_any_shape():
+    cupy = gpu_library("cupy")
+    values = np.random.default_rng(4).normal(size=(300, 70, 50)).astype(np.float32)
+    for view in (np.s_[:], np.s_[::-1, 3, 4], np.s_[:9, :5, ::7], np.s_[5:5], np.s_[1, 2]):
+        assert sheaf.sum(cupy.asarray(values)[view]) == math.fsum(values[view].ravel())
+
+
+def test_a_tensor_is_read_after_its_stream_has_written_it():
+    torch = gpu_library("torch")
+    values = torch.zeros(1000, device="cuda")
+    assert sheaf.sum(values) == 0
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(500_000_000)
+        values.fill_(2)
+        assert sheaf.sum(values) == 2000
 
 
 def test_extremes_of_uint64_need_no_distinct_values():
