@@ -39,7 +39,6 @@ add_library(sheaf_query
   src/query/gpu/merge.cpp
   src/query/gpu/scan.cpp
   src/query/gpu/scan_text.cpp
-  src/query/gpu/session.cpp
   src/query/gpu/spills.cpp
   src/query/gpu/stager.cpp
   src/query/gpu/step_text.cpp
@@ -47,6 +46,7 @@ add_library(sheaf_query
   src/query/gpu/table_layout.cpp
   src/query/gpu/table_reader.cpp
   src/query/gpu/text_numbers.cpp
+  src/query/gpu/workspace.cpp
   src/query/keys/group_index.cpp
   src/query/keys/hash_slots.cpp
   src/query/keys/key_layout.cpp

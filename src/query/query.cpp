@@ -93,9 +93,9 @@ partial_result merge(std::span<const partial_result> parts, const run_options& o
 }
 
 device::device(std::string_view name, const device_limits& limits)
-    : sessions_(std::make_shared<detail::session_pool>(name, limits)) {}
+    : workspaces_(std::make_shared<detail::workspace_pool>(name, limits)) {}
 
-std::string device::id() const { return sessions_->traits.id; }
+std::string device::id() const { return workspaces_->traits.id; }
 
 std::string explain(const device& on, const source& rows, const query& asked) {
   const detail::bound_plan bound(rows.reader(), asked);

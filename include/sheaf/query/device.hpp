@@ -6,7 +6,7 @@
 
 namespace sheaf {
 namespace detail {
-class session_pool;
+class workspace_pool;
 /// Compiles a kernel of a report with NVRTC, which needs no GPU. Throws compile_error.
 void compile_for_cuda(const std::string& text, int capability);
 }  // namespace detail
@@ -47,13 +47,13 @@ class device {
 
   /// Such as "opencl:0".
   std::string id() const;
-  detail::session_pool& sessions() const { return *sessions_; }
+  detail::workspace_pool& workspaces() const { return *workspaces_; }
 
   /// Reads the input, takes the rows that spill, and makes the result.
   cpu host{};
 
  private:
-  std::shared_ptr<detail::session_pool> sessions_;
+  std::shared_ptr<detail::workspace_pool> workspaces_;
 };
 
 /// As on the CPU. They also throw device_error, as when the device's memory runs out.

@@ -3,7 +3,7 @@
 
 #include "../../columns/batch_reader.hpp"
 #include "device_plan.hpp"
-#include "session.hpp"
+#include "workspace.hpp"
 
 namespace sheaf::detail {
 
@@ -30,9 +30,9 @@ struct chunk {
 
 class chunk_reader {
  public:
-  /// The session's kernels read the memory of the CUDA device `gpu`.
+  /// The workspace's kernels read the memory of the CUDA device `gpu`.
   chunk_reader(batch_reader& reader, std::span<const wanted_column> columns,
-               const device_plan& planned, session& on, int gpu)
+               const device_plan& planned, workspace& on, int gpu)
       : reader_(reader), columns_(columns), planned_(planned), on_(on), gpu_(gpu) {}
 
   /// It has no rows at the end. `waiting` is called for each batch.
@@ -45,7 +45,7 @@ class chunk_reader {
   batch_reader& reader_;
   std::span<const wanted_column> columns_;
   const device_plan& planned_;
-  session& on_;
+  workspace& on_;
   int gpu_;
   std::optional<batch> pending_;
   std::int64_t taken_ = 0;

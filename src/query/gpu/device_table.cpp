@@ -6,7 +6,7 @@
 
 namespace sheaf::detail {
 
-device_table::device_table(session& on, budget& account, std::size_t entry_count,
+device_table::device_table(workspace& on, budget& account, std::size_t entry_count,
                            std::size_t entry_words, std::size_t entry_carries)
     : entries(entry_count),
       words(entry_words),
@@ -18,7 +18,7 @@ device_table::device_table(session& on, budget& account, std::size_t entry_count
   account.take(bytes());
 }
 
-std::unique_ptr<device_table> device_table::of_groups(session& on, budget& account,
+std::unique_ptr<device_table> device_table::of_groups(workspace& on, budget& account,
                                                       const table_layout& layout,
                                                       std::size_t groups) {
   return std::make_unique<device_table>(on, account,
@@ -50,7 +50,7 @@ void device_table::merge(const table_layout& layout, jit::memory& source,
                  "sheaf_merge");
   block_shape shape = layout.shape(on_.limits, kernel, groups);
   shape.grid.groups = starts.size() - 1;
-  const session::block bounds = on_.upload(starts, "a list of tables");
+  const workspace::block bounds = on_.upload(starts, "a list of tables");
   const sheaf_launch given{entries, 0, 0, 0, shape.entries, shape.replicas, with_carries ? 1U : 0U,
                            {}};
   kernel.launch(shape.grid, std::array<jit::argument, 4>{given, source, *bounds, *block_});

@@ -10,10 +10,10 @@ namespace sheaf::detail {
 class device_table {
  public:
   /// Cleared. Each entry has `words`, and `carries` more that lie apart.
-  device_table(session& on, budget& account, std::size_t entry_count, std::size_t entry_words,
+  device_table(workspace& on, budget& account, std::size_t entry_count, std::size_t entry_words,
                std::size_t entry_carries);
   /// For a layout's groups, with room for about so many if it is hashed.
-  static std::unique_ptr<device_table> of_groups(session& on, budget& account,
+  static std::unique_ptr<device_table> of_groups(workspace& on, budget& account,
                                                  const table_layout& layout, std::size_t groups);
   device_table(const device_table&) = delete;
   device_table& operator=(const device_table&) = delete;
@@ -46,9 +46,9 @@ class device_table {
   std::size_t bytes() const { return 8 * (sheaf_header_words + (entries * (words + carries))); }
   std::array<std::uint64_t, 2> header() const;
 
-  session& on_;
+  workspace& on_;
   budget& account_;
-  session::block block_;
+  workspace::block block_;
 };
 
 }  // namespace sheaf::detail

@@ -9,7 +9,7 @@ namespace sheaf::detail {
 
 void merge_tables(const device& on, std::span<const group_table* const> tables, query_state& state,
                   const check_in& pause, device_report* report) {
-  const session_pool::lease opened = on.sessions().take();
+  const workspace_pool::lease opened = on.workspaces().take();
   const plan& of = *state.planned;
   const isa set = on.host.instructions();
   table_survey seen(of, state.account, set);
@@ -40,7 +40,7 @@ void merge_tables(const device& on, std::span<const group_table* const> tables, 
   on_host->seal();
   if (on_host->size() > 0) state.tables.push_back(std::move(on_host));
 
-  const session::block source =
+  const workspace::block source =
       opened->upload<std::uint64_t>({entries.data(), words}, "the copy of the partial tables");
   const auto merged = device_table::of_groups(*opened, state.account, layout, written);
   merged->merge(layout, *source, starts, false, guessed.groups);

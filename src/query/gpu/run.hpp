@@ -2,7 +2,7 @@
 
 #include "../cpu/scan.hpp"
 #include "../threads.hpp"
-#include "session.hpp"
+#include "workspace.hpp"
 
 namespace sheaf::detail {
 

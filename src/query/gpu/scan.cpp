@@ -36,10 +36,10 @@ std::vector<std::int64_t> spread_over(std::int64_t rows) {
 
 class device_scan {
  public:
-  device_scan(const device& on, session& opened, const run_options& options, query_state& state)
+  device_scan(const device& on, workspace& opened, const run_options& options, query_state& state)
       : host_(on.host),
         on_(opened),
-        gpu_(on.sessions().gpu),
+        gpu_(on.workspaces().gpu),
         state_(state),
         planned_(*state.planned),
         pause_(options, rows_done_),
@@ -251,7 +251,7 @@ class device_scan {
   }
 
   const cpu& host_;
-  session& on_;
+  workspace& on_;
   int gpu_;
   query_state& state_;
   const device_plan planned_;
@@ -269,7 +269,7 @@ class device_scan {
   std::unique_ptr<scan_text> text_;
   jit::kernel* kernel_ = nullptr;
   std::vector<std::uint64_t> far_words_;
-  session::block far_block_;
+  workspace::block far_block_;
   std::unique_ptr<device_table> table_;
   std::unique_ptr<device_table> pairs_;
   std::int64_t settled_until_ = 0;
@@ -281,13 +281,13 @@ class device_scan {
 
 void scan_rows(const device& on, batch_reader& reader, const bound_plan& bound,
                const run_options& options, query_state& state) {
-  const session_pool::lease opened = on.sessions().take();
+  const workspace_pool::lease opened = on.workspaces().take();
   device_scan(on, *opened, options, state).run(reader, bound.columns);
   if (options.report != nullptr) *options.report = std::move(opened->report);
 }
 
 std::string describe_on(const device& on, const plan& of) {
-  const session_pool::lease opened = on.sessions().take();
+  const workspace_pool::lease opened = on.workspaces().take();
   const device_plan planned(of);
   budget account(INT64_MAX);
   survey unseen(of, on.host.instructions());
@@ -297,7 +297,7 @@ std::string describe_on(const device& on, const plan& of) {
       {std::vector(planned.inputs.size(), true)}, opened->limits, grouping::automatic);
   return fmt::format(
       "{}Kernel for {} ({}), with the strategy {} until the data shows a better one\n{}{}",
-      planned.describe(), on.id(), on.sessions().traits.name, text.layout.strategy(),
+      planned.describe(), on.id(), on.workspaces().traits.name, text.layout.strategy(),
       text.layout.constants(false), text.own);
 }
 

@@ -140,7 +140,7 @@ class entry_writer {
 /// The rows that a thread loads at once. A GPU's bandwidth takes some 40 bytes in flight for each
 /// thread, but each row repeats the kernel's code, which pays only where that is short.
 int rows_ahead(const device_plan& planned, const table_layout& layout, std::string_view body,
-               const session_limits& limits) {
+               const workspace_limits& limits) {
   if (limits.group_size == 1 || !layout.shared || !layout.paired.empty() ||
       std::ranges::count(body, '\n') > 40)
     return 1;
@@ -152,7 +152,8 @@ int rows_ahead(const device_plan& planned, const table_layout& layout, std::stri
 }  // namespace
 
 scan_text scan_text::write(const device_plan& planned, const guesses& guessed,
-                           const input_form& form, const session_limits& limits, grouping wanted) {
+                           const input_form& form, const workspace_limits& limits,
+                           grouping wanted) {
   step_writer out(planned, form, guessed.broad);
   std::vector<value_text> carried = out.write_steps();
   std::vector<bool> may_be_null(carried.size());

@@ -8,7 +8,7 @@ namespace sheaf::detail {
 
 struct scan_text {
   static scan_text write(const device_plan& planned, const guesses& guessed, const input_form& form,
-                         const session_limits& limits, grouping wanted);
+                         const workspace_limits& limits, grouping wanted);
   /// With the text that all queries share.
   std::string whole() const;
 

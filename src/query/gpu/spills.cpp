@@ -2,7 +2,7 @@
 
 namespace sheaf::detail {
 
-spills::spills(session& on) : on_(on), record_(on.allocate(sizeof read_, "the list of spills")) {}
+spills::spills(workspace& on) : on_(on), record_(on.allocate(sizeof read_, "the list of spills")) {}
 
 void spills::clear(std::int64_t rows, bool resumes) {
   rows_ = rows;

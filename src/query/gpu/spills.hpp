@@ -3,13 +3,13 @@
 #pragma once
 
 #include "launch.hpp"
-#include "session.hpp"
+#include "workspace.hpp"
 
 namespace sheaf::detail {
 
 class spills {
  public:
-  explicit spills(session& on);
+  explicit spills(workspace& on);
 
   /// Makes ready for a launch, which clears the flags. One that `resumes` gets the last one's as
   /// `earlier_flags`.
@@ -31,10 +31,10 @@ class spills {
  private:
   std::size_t flag_words() const { return (rows_ + 31) / 32; }
 
-  session& on_;
-  session::block record_;
-  session::block flags_;
-  session::block earlier_flags_;
+  workspace& on_;
+  workspace::block record_;
+  workspace::block flags_;
+  workspace::block earlier_flags_;
   std::int64_t rows_ = 0;
   std::array<std::uint32_t, 2 + sheaf_listed_spills> read_{};
 };

@@ -109,7 +109,7 @@ class stager::worker {
   std::vector<std::unique_ptr<text_numberer>> numberers_;
 };
 
-stager::stager(const cpu& host, const device_plan& planned, session& on, budget& account)
+stager::stager(const cpu& host, const device_plan& planned, workspace& on, budget& account)
     : texts(planned.of, account, host.instructions()),
       host_(host),
       planned_(planned),

@@ -18,7 +18,7 @@ struct staged_chunk {
 
 class stager {
  public:
-  stager(const cpu& host, const device_plan& planned, session& on, budget& account);
+  stager(const cpu& host, const device_plan& planned, workspace& on, budget& account);
   stager(const stager&) = delete;
   stager& operator=(const stager&) = delete;
   ~stager();
@@ -38,7 +38,7 @@ class stager {
 
   const cpu& host_;
   const device_plan& planned_;
-  session& on_;
+  workspace& on_;
   per_thread<worker> workers_;
   int turn_ = 0;
 };

@@ -18,7 +18,7 @@ constexpr std::size_t least_cached = 8;
 }  // namespace
 
 table_layout::table_layout(const plan& of, const guesses& guessed,
-                           const std::vector<bool>& nullable, const session_limits& limits,
+                           const std::vector<bool>& nullable, const workspace_limits& limits,
                            grouping wanted)
     : broad(guessed.broad) {
   plan_lanes(of, guessed, nullable);
@@ -73,7 +73,7 @@ void table_layout::plan_keys(const plan& of, const guesses& guessed,
   key_words += has_null_word ? 1 : 0;
 }
 
-void table_layout::choose_strategy(const guesses& guessed, const session_limits& limits,
+void table_layout::choose_strategy(const guesses& guessed, const workspace_limits& limits,
                                    grouping wanted) {
   const std::size_t room = std::min(limits.memory_bytes / 4, limits.buffer_bytes);
   const bool fits_global = places <= most_places && 8 * places * (lanes.size() + sums) <= room;
@@ -124,7 +124,7 @@ std::string table_layout::constants(bool merges) const {
   return text;
 }
 
-block_shape table_layout::shape(const session_limits& limits, const jit::kernel& kernel,
+block_shape table_layout::shape(const workspace_limits& limits, const jit::kernel& kernel,
                                 std::size_t groups) const {
   block_shape made{{0, std::bit_floor(std::min(limits.group_size, kernel.most_group_size())), 8}};
   if (!shared) return made;

@@ -3,7 +3,7 @@
 
 #include "../plan/plan.hpp"
 #include "guesses.hpp"
-#include "session.hpp"
+#include "workspace.hpp"
 
 namespace sheaf::detail {
 
@@ -44,13 +44,13 @@ struct block_shape {
 struct table_layout {
   /// `nullable` has a flag for each carried step.
   table_layout(const plan& of, const guesses& guessed, const std::vector<bool>& nullable,
-               const session_limits& limits, grouping wanted);
+               const workspace_limits& limits, grouping wanted);
 
   std::string strategy() const;
   /// The constants that the kernels' text takes.
   std::string constants(bool merges) const;
   /// For a table of about so many groups. The number of blocks is left to the caller.
-  block_shape shape(const session_limits& limits, const jit::kernel& kernel,
+  block_shape shape(const workspace_limits& limits, const jit::kernel& kernel,
                     std::size_t groups) const;
 
   std::size_t entry_words() const { return (direct ? 0 : key_words) + lanes.size(); }
@@ -77,7 +77,7 @@ struct table_layout {
  private:
   void plan_lanes(const plan& of, const guesses& guessed, const std::vector<bool>& nullable);
   void plan_keys(const plan& of, const guesses& guessed, const std::vector<bool>& nullable);
-  void choose_strategy(const guesses& guessed, const session_limits& limits, grouping wanted);
+  void choose_strategy(const guesses& guessed, const workspace_limits& limits, grouping wanted);
 };
 
 }  // namespace sheaf::detail

@@ -83,7 +83,7 @@ TEST_P(Merge, TablesAtTheLimitOfSharedMemory) {
   for (const sheaf::device* on : {&plain(), &cramped()}) {
     // The rows, the nulls, one limb and two extremes.
     const auto limit =
-        static_cast<int>(on->sessions().take()->limits.shared_bytes / (5 * sizeof(int64_t)));
+        static_cast<int>(on->workspaces().take()->limits.shared_bytes / (5 * sizeof(int64_t)));
     for (const int entries : {limit - 1, limit, limit + 1}) {
       const sheaf::device_report report = expect_same_merge(
           *on, tables<std::int16_t>(5, entries, 3, in_order(entries)), grouping::shared_direct);

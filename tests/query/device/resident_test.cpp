@@ -15,7 +15,7 @@ class Resident : public DeviceTest {
  protected:
   static const sheaf::device& gpu() {
     const sheaf::device& on = kept("resident", {.group_size = 32, .launch_rows = 7000});
-    on.sessions().gpu = 0;
+    on.workspaces().gpu = 0;
     return on;
   }
 

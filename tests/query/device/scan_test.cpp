@@ -214,12 +214,12 @@ TEST(Device, WhatIsMissingIsNamed) {
               ThrowsMessage<sheaf::device_error>(HasSubstr("no device opencl:99")));
   EXPECT_THAT([] { sheaf::device("tpu"); },
               ThrowsMessage<std::invalid_argument>(HasSubstr("unknown device 'tpu'")));
-  using sheaf::detail::session_limits;
-  EXPECT_THAT([] { session_limits({.doubles = false}, {}); },
+  using sheaf::detail::workspace_limits;
+  EXPECT_THAT([] { workspace_limits({.doubles = false}, {}); },
               ThrowsMessage<sheaf::device_error>(HasSubstr("lacks doubles")));
-  EXPECT_THAT([] { session_limits({.int64_atomics = false}, {}); },
+  EXPECT_THAT([] { workspace_limits({.int64_atomics = false}, {}); },
               ThrowsMessage<sheaf::device_error>(HasSubstr("lacks 64-bit atomics")));
-  EXPECT_THAT([] { session_limits({}, {.group_size = 48}); },
+  EXPECT_THAT([] { workspace_limits({}, {.group_size = 48}); },
               ThrowsMessage<std::invalid_argument>(HasSubstr("power of two, not 48")));
 }
 

@@ -9,7 +9,7 @@
 #include <random>
 #include <set>
 
-#include "../../../src/query/gpu/session.hpp"
+#include "../../../src/query/gpu/workspace.hpp"
 
 namespace on_device {
 

@@ -14,9 +14,9 @@
 namespace sheaf::detail {
 
 /// A device's traits, under the user's limits.
-struct session_limits {
+struct workspace_limits {
   /// Throws device_error if the device can't run queries.
-  session_limits(const jit::device_traits& traits, const device_limits& asked);
+  workspace_limits(const jit::device_traits& traits, const device_limits& asked);
 
   std::size_t group_size;
   /// Enough blocks to fill the device.
@@ -31,14 +31,14 @@ struct session_limits {
   bool use_cache;
 };
 
-class session final : public foreign_memory {
+class workspace final : public foreign_memory {
  public:
   using block = std::unique_ptr<jit::memory, std::function<void(jit::memory*)>>;
 
-  session(std::unique_ptr<jit::device> opened, const device_limits& asked);
-  session(const session&) = delete;
-  session& operator=(const session&) = delete;
-  ~session() = default;
+  workspace(std::unique_ptr<jit::device> opened, const device_limits& asked);
+  workspace(const workspace&) = delete;
+  workspace& operator=(const workspace&) = delete;
+  ~workspace() = default;
 
   /// It lasts until the query ends.
   jit::kernel& kernel(const std::string& text, const std::string& name);
@@ -61,7 +61,7 @@ class session final : public foreign_memory {
   void end_query();
 
   const std::unique_ptr<jit::device> device;
-  const session_limits limits;
+  const workspace_limits limits;
   device_report report;
 
  private:
@@ -85,15 +85,15 @@ class session final : public foreign_memory {
   std::size_t used_bytes_ = 0;
 };
 
-/// Gives each query a session of its own, so that queries may run at once, or inside a stream.
-class session_pool {
+/// Gives each query a workspace of its own, so that queries may run at once, or inside a stream.
+class workspace_pool {
  public:
-  using lease = std::unique_ptr<session, std::function<void(session*)>>;
+  using lease = std::unique_ptr<workspace, std::function<void(workspace*)>>;
 
-  session_pool(std::string_view name, const device_limits& asked);
-  session_pool(const session_pool&) = delete;
-  session_pool& operator=(const session_pool&) = delete;
-  ~session_pool();
+  workspace_pool(std::string_view name, const device_limits& asked);
+  workspace_pool(const workspace_pool&) = delete;
+  workspace_pool& operator=(const workspace_pool&) = delete;
+  ~workspace_pool();
 
   lease take();
 
@@ -104,7 +104,7 @@ class session_pool {
  private:
   device_limits asked_;
   std::mutex mutex_;
-  std::vector<std::unique_ptr<session>> idle_;
+  std::vector<std::unique_ptr<workspace>> idle_;
 };
 
 }  // namespace sheaf::detail

@@ -1,4 +1,4 @@
-#include "session.hpp"
+#include "workspace.hpp"
 
 #include <unistd.h>
 
@@ -42,7 +42,7 @@ void expect_no_fork() {
 
 }  // namespace
 
-session_limits::session_limits(const jit::device_traits& traits, const device_limits& asked)
+workspace_limits::workspace_limits(const jit::device_traits& traits, const device_limits& asked)
     // A CPU runs a block's threads in turn, so one will do, and it needs no atomics in its table.
     : group_size(std::bit_floor(limited(traits.is_cpu && !asked.group_size
                                             ? 1
@@ -72,10 +72,10 @@ session_limits::session_limits(const jit::device_traits& traits, const device_li
   expect(traits.int64 && traits.int64_atomics, "64-bit atomics");
 }
 
-session::session(std::unique_ptr<jit::device> opened, const device_limits& asked)
+workspace::workspace(std::unique_ptr<jit::device> opened, const device_limits& asked)
     : device(std::move(opened)), limits(device->traits(), asked) {}
 
-jit::kernel& session::kernel(const std::string& text, const std::string& name) {
+jit::kernel& workspace::kernel(const std::string& text, const std::string& name) {
   auto found = programs_.find(text);
   if (found == programs_.end()) {
     const auto start = std::chrono::steady_clock::now();
@@ -91,7 +91,7 @@ jit::kernel& session::kernel(const std::string& text, const std::string& name) {
   return *known;
 }
 
-void session::expect_room(std::size_t bytes, std::string_view purpose) const {
+void workspace::expect_room(std::size_t bytes, std::string_view purpose) const {
   const std::size_t used = used_bytes_ + staged_[0].bytes + staged_[1].bytes;
   if (bytes > limits.buffer_bytes || used + bytes > limits.memory_bytes) {
     reject<device_error>(
@@ -100,7 +100,7 @@ void session::expect_room(std::size_t bytes, std::string_view purpose) const {
   }
 }
 
-session::block session::allocate(std::size_t bytes, std::string_view purpose) {
+workspace::block workspace::allocate(std::size_t bytes, std::string_view purpose) {
   const bool is_kept = bytes <= std::min(most_spare_block_bytes, limits.memory_bytes / 16);
   if (is_kept) bytes = std::bit_ceil(std::max<std::size_t>(bytes, 256));
   expect_room(bytes, purpose);
@@ -114,7 +114,7 @@ session::block session::allocate(std::size_t bytes, std::string_view purpose) {
           }};
 }
 
-void session::keep(std::size_t bytes, std::unique_ptr<jit::memory> done) {
+void workspace::keep(std::size_t bytes, std::unique_ptr<jit::memory> done) {
   std::size_t total = bytes;
   for (const auto& one : spare_) total += one.first;
   while (!spare_.empty() && (total > most_spare_bytes || spare_.size() >= most_spare_blocks))
@@ -122,7 +122,7 @@ void session::keep(std::size_t bytes, std::unique_ptr<jit::memory> done) {
   if (spare_.count(bytes) < 4) spare_.emplace(bytes, std::move(done));
 }
 
-jit::staging& session::staging(int turn, std::size_t bytes) {
+jit::staging& workspace::staging(int turn, std::size_t bytes) {
   staged& one = staged_.at(turn);
   if (bytes > one.bytes) {
     one = {};
@@ -133,7 +133,7 @@ jit::staging& session::staging(int turn, std::size_t bytes) {
   return *one.memory;
 }
 
-std::uint64_t session::staging_address(int turn) {
+std::uint64_t workspace::staging_address(int turn) {
   staged& one = staged_.at(turn);
   if (one.address) return *one.address;
   std::uint64_t address = 0;
@@ -144,7 +144,7 @@ std::uint64_t session::staging_address(int turn) {
   return one.address.emplace(address);
 }
 
-void session::fetch(std::span<const std::uint64_t> addresses, std::size_t width, std::byte* to) {
+void workspace::fetch(std::span<const std::uint64_t> addresses, std::size_t width, std::byte* to) {
   const std::uint64_t bytes = addresses.size() * width;
   if (bytes == 0) return;
   const block list = upload(addresses, "a list of rows");
@@ -156,7 +156,7 @@ void session::fetch(std::span<const std::uint64_t> addresses, std::size_t width,
   copies->read({to, bytes}, 0);
 }
 
-void session::end_query() {
+void workspace::end_query() {
   device->wait();
   if (programs_.size() > most_programs) programs_.clear();
   report = {};
@@ -166,30 +166,30 @@ void compile_for_cuda(const std::string& text, int capability) {
   jit::open_cuda_compiler(capability)->compile(source_of(text));
 }
 
-session_pool::session_pool(std::string_view name, const device_limits& asked) : asked_(asked) {
+workspace_pool::workspace_pool(std::string_view name, const device_limits& asked) : asked_(asked) {
   if (name == "cpu") reject("a sheaf::device is not the CPU: pass a sheaf::cpu for that");
   expect_no_fork();
-  idle_.push_back(std::make_unique<session>(jit::open(name), asked));
+  idle_.push_back(std::make_unique<workspace>(jit::open(name), asked));
   traits = idle_[0]->device->traits();
   if (traits.speaks == jit::language::cuda)
     gpu = std::stoi(traits.id.substr(traits.id.find(':') + 1));
 }
 
-session_pool::~session_pool() {
+workspace_pool::~workspace_pool() {
   if (!has_forked()) return;
-  for (std::unique_ptr<session>& one : idle_) std::ignore = one.release();
+  for (std::unique_ptr<workspace>& one : idle_) std::ignore = one.release();
 }
 
-session_pool::lease session_pool::take() {
+workspace_pool::lease workspace_pool::take() {
   expect_no_fork();
-  std::unique_ptr<session> taken;
+  std::unique_ptr<workspace> taken;
   if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
     taken = std::move(idle_.back());
     idle_.pop_back();
   }
-  if (!taken) taken = std::make_unique<session>(jit::open(traits.id), asked_);
-  return {taken.release(), [this](session* done) {
-            std::unique_ptr<session> own(done);
+  if (!taken) taken = std::make_unique<workspace>(jit::open(traits.id), asked_);
+  return {taken.release(), [this](workspace* done) {
+            std::unique_ptr<workspace> own(done);
             try {
               own->end_query();
             } catch (const device_error&) {
