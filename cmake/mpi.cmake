@@ -13,10 +13,10 @@ endif()
 
 add_library(sheaf_mpi
   src/mpi/channel.cpp
+  src/mpi/collective_call.cpp
   src/mpi/exact_op.cpp
   src/mpi/heading.cpp
-  src/mpi/message.cpp
-  src/mpi/session.cpp)
+  src/mpi/message.cpp)
 target_link_libraries(sheaf_mpi PUBLIC sheaf_sheaf MPI::MPI_CXX PRIVATE ${fmt_target})
 if(SHEAF_QUERY)
   target_sources(sheaf_mpi PRIVATE src/mpi/aggregate.cpp)

@@ -1,7 +1,7 @@
 #include <sheaf/mpi/aggregate.hpp>
 
 #include <sheaf/mpi/codec.hpp>
-#include <sheaf/mpi/session.hpp>
+#include <sheaf/mpi/collective_call.hpp>
 
 #include "channel.hpp"
 
@@ -119,7 +119,7 @@ class rank_query {
     });
   }
 
-  session call_;
+  collective_call call_;
   const cpu& on_;
   const run_options& options_;
   /// The states that this rank's result is the merge of.

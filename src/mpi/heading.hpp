@@ -1,7 +1,7 @@
 // What each message of an exchange starts with: a summary of some consecutive ranks.
 #pragma once
 
-#include <sheaf/mpi/session.hpp>
+#include <sheaf/mpi/collective_call.hpp>
 
 #include <string>
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <sheaf/mpi/border.hpp>
+#include <sheaf/mpi/collective_call.hpp>
 #include <sheaf/mpi/on_cpu.hpp>
 #include <sheaf/mpi/on_device.hpp>
-#include <sheaf/mpi/session.hpp>
 
 namespace sheaf::detail::across {
 
@@ -79,7 +79,7 @@ class run_filler {
   using value = value_t<R>;
 
  public:
-  run_filler(session& call, const E& on, const R& r, const slice<Space, Body>& items,
+  run_filler(collective_call& call, const E& on, const R& r, const slice<Space, Body>& items,
              run_layout runs)
       : call_(call), on_(on), reducer_(r), items_(items), runs_(runs) {}
 
@@ -150,7 +150,7 @@ class run_filler {
     }
   }
 
-  session& call_;
+  collective_call& call_;
   const E& on_;
   const R& reducer_;
   slice<Space, Body> items_;

@@ -22,7 +22,7 @@ class rank_reduction {
 
  public:
   rank_reduction(MPI_Comm comm, const E& on, const Given& given, const R& r, const Body& body)
-      : call_(open_session<ordered, Body>(comm, operation, kind, given, r)),
+      : call_(open_call<ordered, Body>(comm, operation, kind, given, r)),
         on_(on),
         given_(given),
         reducer_(r),
@@ -133,7 +133,7 @@ class rank_reduction {
     exchange();
   }
 
-  session call_;
+  collective_call call_;
   const E& on_;
   const Given& given_;
   const R& reducer_;

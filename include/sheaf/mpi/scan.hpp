@@ -20,7 +20,7 @@ class rank_scan {
   using local = slice_backend<E>;
 
  public:
-  rank_scan(session& call, const E& on, const R& r) : call_(call), on_(on), reducer_(r) {}
+  rank_scan(collective_call& call, const E& on, const R& r) : call_(call), on_(on), reducer_(r) {}
 
   /// The items are not read once this rank has failed.
   template <class Items, class Out, class Destination>
@@ -108,7 +108,7 @@ class rank_scan {
         });
   }
 
-  session& call_;
+  collective_call& call_;
   const E& on_;
   const R& reducer_;
   std::optional<value> old_;
@@ -121,7 +121,7 @@ void start_scan(MPI_Comm comm, const E& on, const Given& given, std::span<Out> o
   constexpr std::uint64_t kind = mixed(hash_of(operation), Destination::joins);
   const default_float_mode mode;
   const auto& space = own_space(given);
-  session call = open_session<true, Body>(comm, operation, kind, given, r);
+  collective_call call = open_call<true, Body>(comm, operation, kind, given, r);
   call.attempt([&] {
     check_scan_arguments(operation, space, out, r, body, to);
     if constexpr (is_placed<Given>) position_in_whole(operation, given);

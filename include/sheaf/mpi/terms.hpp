@@ -2,7 +2,7 @@
 #pragma once
 
 #include <sheaf/mpi/codec.hpp>
-#include <sheaf/mpi/session.hpp>
+#include <sheaf/mpi/collective_call.hpp>
 #include <sheaf/reduce/executor.hpp>
 #include <sheaf/reduce/lanes.hpp>
 #include <sheaf/simt/device_checks.hpp>
@@ -117,14 +117,14 @@ slice_terms slice_terms_of(const Space& space) {
 
 /// `kind` is a hash of the operation, and `Ordered` whether the slices must be consecutive.
 template <bool Ordered, class Body, class Given, class R>
-session open_session(MPI_Comm comm, const char* operation, std::uint64_t kind, const Given& given,
-                     const R& r) {
+collective_call open_call(MPI_Comm comm, const char* operation, std::uint64_t kind,
+                          const Given& given, const R& r) {
   std::uint64_t signature = mixed(mixed(kind, Ordered), signature_of<R>());
   if constexpr (is_placed<Given>) {
     signature = mixed(mixed(signature, static_cast<std::uint64_t>(given.whole.axis(0).front())),
                       static_cast<std::uint64_t>(given.whole.size()));
   }
-  return session(
+  return collective_call(
       comm,
       {operation,
        is_placed<Given> ? "the call, its reducer or the whole range" : "the call or its reducer",
@@ -152,7 +152,7 @@ std::int64_t position_in_whole(const char* operation, const placed_space<Space, 
 
 /// After an exchange, so that all ranks throw or none.
 template <class Given>
-void check_all_there(const char* operation, const session& call, const Given& given) {
+void check_all_there(const char* operation, const collective_call& call, const Given& given) {
   if constexpr (is_placed<Given>) {
     if (call.total() != given.whole.size()) {
       refuse(operation, ": the slices ",

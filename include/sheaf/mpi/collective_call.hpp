@@ -71,12 +71,12 @@ struct payload {
   std::int64_t count;
 };
 
-class session {
+class collective_call {
  public:
   /// Writes what two neighbours come to, or sets its last argument if that would be too much.
   using joiner = callback<const payload&, const payload&, message&, bool&>;
 
-  session(MPI_Comm comm, const call_terms& call, const slice_terms& own);
+  collective_call(MPI_Comm comm, const call_terms& call, const slice_terms& own);
 
   int rank() const;
   int ranks() const;

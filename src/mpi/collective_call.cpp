@@ -1,4 +1,4 @@
-#include <sheaf/mpi/session.hpp>
+#include <sheaf/mpi/collective_call.hpp>
 
 #include <fmt/format.h>
 
@@ -53,33 +53,33 @@ std::uint64_t hash_of(const slice_terms& own) {
 
 }  // namespace
 
-session::session(MPI_Comm comm, const call_terms& call, const slice_terms& own)
+collective_call::collective_call(MPI_Comm comm, const call_terms& call, const slice_terms& own)
     : link_(channel::of(comm, call.operation)), call_(call), own_(own) {
   offer_.resize(sizeof(heading));
 }
 
-int session::rank() const { return link_.rank(); }
-int session::ranks() const { return link_.ranks(); }
+int collective_call::rank() const { return link_.rank(); }
+int collective_call::ranks() const { return link_.ranks(); }
 
-std::optional<std::int64_t> session::guess() {
+std::optional<std::int64_t> collective_call::guess() {
   guesses_ = true;
   return link_.position_of(hash_of(own_));
 }
 
-message& session::offer(std::int64_t position) {
+message& collective_call::offer(std::int64_t position) {
   offered_ = position;
   offer_.resize(sizeof(heading));
   return offer_;
 }
 
-void session::agree() {
+void collective_call::agree() {
   offer(-1);
   run(nullptr);
 }
 
-bool session::exchange(const joiner& join) { return run(&join); }
+bool collective_call::exchange(const joiner& join) { return run(&join); }
 
-void session::stamp() {
+void collective_call::stamp() {
   if (failure_) {
     offer_ = report(failure_, rank());
     return;
@@ -99,7 +99,7 @@ void session::stamp() {
                .eager = guesses_ || own_.count == 0});
 }
 
-message session::combine(const message& left, const message& right, const joiner* join) {
+message collective_call::combine(const message& left, const message& right, const joiner* join) {
   const heading a = heading_of(left);
   const heading b = heading_of(right);
   if (a.faulty()) return fault_message(a.holds, body_of(left));
@@ -127,7 +127,7 @@ message session::combine(const message& left, const message& right, const joiner
   return made;
 }
 
-bool session::run(const joiner* join) {
+bool collective_call::run(const joiner* join) {
   stamp();
   position_ = 0;
   earlier_.clear();
@@ -155,7 +155,7 @@ bool session::run(const joiner* join) {
   return true;
 }
 
-bool session::conclude(const message& summary) {
+bool collective_call::conclude(const message& summary) {
   const heading all = heading_of(summary);
   if (failure_) std::rethrow_exception(failure_);
   if (all.faulty()) {
@@ -171,13 +171,13 @@ bool session::conclude(const message& summary) {
   return all.holds == contents::payload && (all.count == 0 || all.position == 0);
 }
 
-void session::for_each_earlier(callback<const payload&> visit) const {
+void collective_call::for_each_earlier(callback<const payload&> visit) const {
   for (const message& part : std::views::reverse(earlier_)) {
     if (heading_of(part).count > 0) visit(payload_of(part));
   }
 }
 
-void session::shift(const message* out, message* in) {
+void collective_call::shift(const message* out, message* in) {
   const int next = rank() + 1;
   link_.transfer(out != nullptr ? out->view() : std::string_view(),
                  std::span(&next, out != nullptr ? 1 : 0),
