@@ -1,6 +1,7 @@
-// The bytes of a partial result, in this machine's byte order.
+// The bytes of a partial result, lowest first.
 #pragma once
 
+#include <bit>
 #include <cstring>
 #include <string>
 #include <string_view>
@@ -10,19 +11,59 @@
 
 namespace sheaf::detail {
 
+/// Most 64-bit numbers in a state are small, so they take 1 to 8 bytes of 7 bits each, or else 9.
+/// The trailing zeros of the first byte count those that follow it. The sign is the lowest bit.
+template <class T>
+concept packed_number = std::integral<T> && sizeof(T) == 8;
+
+static_assert(std::endian::native == std::endian::little);
+
 class wire_writer {
  public:
   template <class T>
   void put(const T& value) {
-    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+    std::memcpy(room(sizeof value), &value, sizeof value);
+    waiting_ += sizeof value;
+  }
+  template <packed_number T>
+  void put(const T& value) {
+    auto bits = static_cast<std::uint64_t>(value);
+    bits = (bits << 1) ^ -(bits >> 63);
+    const auto length = static_cast<int>(std::bit_width(bits | 1) + 6) / 7;
+    const bool whole = length > 8;
+    if (!whole) bits = ((bits << 1) | 1) << (length - 1);
+    char* const to = room(9);
+    to[0] = 0;
+    std::memcpy(to + int{whole}, &bits, sizeof bits);
+    waiting_ += std::min(length, 9);
+  }
+  void put_bytes(std::string_view bytes) {
+    flush();
+    bytes_ += bytes;
   }
   void put_text(std::string_view text) {
     put(std::uint64_t{text.size()});
-    bytes += text;
+    put_bytes(text);
   }
   void put_vector(held_as held, const vec& from, int count);
 
-  std::string bytes;
+  void reserve(std::size_t bytes) { bytes_.reserve(bytes); }
+  std::string take() {
+    flush();
+    return std::exchange(bytes_, {});
+  }
+
+ private:
+  char* room(std::size_t bytes) {
+    if (waiting_ + bytes > stage_.size()) flush();
+    return stage_.data() + waiting_;
+  }
+  void flush() { bytes_.append(stage_.data(), std::exchange(waiting_, 0)); }
+
+  std::string bytes_;
+  /// Spares a call into the string for each number.
+  std::array<char, 1024> stage_;
+  std::size_t waiting_ = 0;
 };
 
 class wire_reader {
@@ -38,6 +79,23 @@ class wire_reader {
     T value;
     take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
+  }
+  template <packed_number T>
+  T get() {
+    std::uint64_t bits = 0;
+    if (left_.size() >= sizeof bits) {
+      std::memcpy(&bits, left_.data(), sizeof bits);
+    } else {
+      left_.copy(reinterpret_cast<char*>(&bits), left_.size());
+    }
+    const int length = std::countr_zero(bits | 0x100) + 1;
+    const char* const from = take(length).data();
+    if (length > 8) {
+      std::memcpy(&bits, from + 1, sizeof bits);
+    } else {
+      bits = bits << (64 - (8 * length)) >> (64 - (7 * length));
+    }
+    return static_cast<T>((bits >> 1) ^ -(bits & 1));
   }
   /// A count of things that follow, each of at least a byte.
   std::size_t get_count() {

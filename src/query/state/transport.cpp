@@ -10,7 +10,12 @@
 namespace sheaf::detail {
 namespace {
 
-constexpr std::string_view version = "Sheaf partial result " SHEAF_VERSION "\n";
+constexpr std::string_view version = "Sheaf partial result " SHEAF_VERSION ", form 2\n";
+
+std::string hash_of(std::string_view bytes) {
+  const XXH64_hash_t hash = XXH3_64bits(bytes.data(), bytes.size());
+  return {reinterpret_cast<const char*>(&hash), sizeof hash};
+}
 
 data_type read_type(wire_reader& in) {
   const std::optional<data_type> type = data_type::from_format(in.get_text());
@@ -35,14 +40,14 @@ class expr_writer {
       entry.put(std::uint64_t{node.operands.size()});
       for (const expr& operand : node.operands) entry.put(number(operand));
     }
-    const auto [found, fresh] = by_content_.try_emplace(entry.bytes, by_content_.size());
-    if (fresh) entries_ += entry.bytes;
+    const auto [found, fresh] = by_content_.try_emplace(entry.take(), by_content_.size());
+    if (fresh) entries_ += found->first;
     return by_address_[&node] = found->second;
   }
 
   void write(wire_writer& out) const {
     out.put(std::uint64_t{by_content_.size()});
-    out.bytes += entries_;
+    out.put_bytes(entries_);
   }
 
  private:
@@ -109,15 +114,20 @@ std::string identity_of(const plan& of) {
   for (const data_type& type : of.column_types) rest.put_text(type.format);
   wire_writer all;
   exprs.write(all);
-  return all.bytes + rest.bytes;
+  return all.take() + rest.take();
 }
 
 std::string to_bytes(const query_state& state) {
-  wire_writer out{std::string(version) + identity_of(*state.planned)};
+  wire_writer out;
+  // Nearly always enough, and pages that stay untouched cost nothing.
+  out.reserve(state.account.used());
+  out.put_bytes(version);
+  out.put_bytes(identity_of(*state.planned));
   out.put(std::uint64_t{state.tables.size()});
   for (const auto& one : state.tables) one->write(out);
-  out.put(XXH3_64bits(out.bytes.data(), out.bytes.size()));
-  return std::move(out.bytes);
+  std::string bytes = out.take();
+  bytes += hash_of(bytes);
+  return bytes;
 }
 
 std::shared_ptr<query_state> state_from_bytes(std::string_view bytes) {
@@ -125,8 +135,7 @@ std::shared_ptr<query_state> state_from_bytes(std::string_view bytes) {
     reject("the bytes are not a partial result of Sheaf " SHEAF_VERSION);
   wire_reader::expect(bytes.size() >= version.size() + sizeof(XXH64_hash_t));
   const std::string_view hashed = bytes.substr(0, bytes.size() - sizeof(XXH64_hash_t));
-  wire_reader::expect(wire_reader(bytes.substr(hashed.size())).get<XXH64_hash_t>() ==
-                      XXH3_64bits(hashed.data(), hashed.size()));
+  wire_reader::expect(bytes.ends_with(hash_of(hashed)));
   wire_reader in(hashed.substr(version.size()));
   auto state = std::make_shared<query_state>(read_plan(in), run_options{});
   const std::size_t tables = in.get_count();
