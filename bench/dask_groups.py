@@ -1,8 +1,8 @@
-"""Times sheaf.dask beside Dask's own group-by and sum. Usage: dask_groups.py [groups ...]
+"""Times sheaf.dask beside Dask's own group-by and sum. Usage: dask_groups.py [--lazy] [groups ...]
 
-The data is already in the workers' memory. Dask gets the fastest of several settings, and neither
-sorts. The calls take turns for 5 rounds after one to warm up, or 2 if they are slow, and medians
-count.
+The data is already in the workers' memory, or with --lazy each call makes it. Dask gets the fastest
+of several settings, and neither sorts. The calls take turns for 5 rounds after one to warm up, or 2
+if they are slow, and medians count.
 """
 
 import os
@@ -48,10 +48,12 @@ def dask_agg(frame: dd.DataFrame, functions: list[str], settings: dict[str, obje
     return frame.groupby("key", sort=False).agg({"x": functions}, **settings).compute()
 
 
-def time_groups(groups: int, text: bool, workers: int) -> None:
+def time_groups(groups: int, text: bool, workers: int, lazy: bool) -> None:
     make = partial(make_partition, rows=ROWS // PARTITIONS, groups=groups, text=text)
-    frame = dd.from_map(make, range(PARTITIONS)).persist()
-    wait(frame)
+    frame = dd.from_map(make, range(PARTITIONS))
+    if not lazy:
+        frame = frame.persist()
+        wait(frame)
     settings: list[dict[str, object]] = [{"split_out": 1}]
     if groups > 1000:
         settings += [{"split_out": workers, "shuffle_method": way} for way in ("tasks", "p2p")]
@@ -65,7 +67,8 @@ def time_groups(groups: int, text: bool, workers: int) -> None:
 
 
 def main() -> None:
-    counts = [int(count) for count in sys.argv[1:]] or [100, 10_000, 100_000, 1_000_000]
+    lazy = "--lazy" in sys.argv
+    counts = [int(count) for count in sys.argv[1:] if count != "--lazy"]
     workers = len(os.sched_getaffinity(0))
     cluster = LocalCluster(
         n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
@@ -73,9 +76,9 @@ def main() -> None:
     with cluster, Client(cluster):
         print(f"{ROWS:,} rows in {PARTITIONS} partitions, on {workers} worker processes\n")
         print("| Call | Keys | Sheaf ms | Dask ms | Ratio |\n|---|---|--:|--:|--:|")
-        for groups in counts:
+        for groups in counts or [100, 10_000, 100_000, 1_000_000]:
             for text in [False, True] if groups <= 10_000 else [False]:
-                time_groups(groups, text, workers)
+                time_groups(groups, text, workers, lazy)
         array = da.random.default_rng(1).normal(size=ROWS, chunks=ROWS // PARTITIONS).persist()
         wait(array)
         race("sum of an array | ", lambda: sheaf.dask.sum(array), [lambda: array.sum().compute()])

@@ -7,14 +7,17 @@ its types, and where they differ, all are read again in the types that the whole
 
 from __future__ import annotations
 
+import pickle
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias
 
 import pyarrow as pa
 
 from ._inputs import _check_names
-from ._query import Partial, merge
+from ._query import Partial
+from .dask import _merged
 
 Types: TypeAlias = "tuple[Any, ...]"
 Query: TypeAlias = "Callable[[Any], Partial]"
@@ -30,9 +33,20 @@ class Summary:
     types: Types | None
     state: Partial | None
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        """Dask sends a buffer as it is, but copies and searches the bytes within a pickle."""
+        state: Any = self.state and self.state._state.to_bytes()
+        if state and int(protocol) >= 5:
+            state = pickle.PickleBuffer(state)
+        return _restored, (self.seen, self.types, state)
+
     def __sizeof__(self) -> int:
         """A guess, by which Dask moves a task to its largest input."""
         return 1000 + (64 * self.state.groups if self.state else 0)
+
+
+def _restored(seen: tuple[frozenset[Any], ...], types: Types | None, state: Any) -> Summary:
+    return Summary(seen, types, None if state is None else Partial(bytes(state)))
 
 
 def _value_type(of: Any) -> Any:
@@ -62,32 +76,46 @@ def _in_type(column: Any, wanted: Any) -> Any:
     return column.cast(wanted, safe=not pa.types.is_floating(wanted))
 
 
-def summarise(frame: Any, query: Query, names: list[str], types: Types, final: bool) -> Summary:
-    """Unless the types are final, they are only for the columns that have no values."""
-    columns = _columns(frame, names)
-    own = [None if c.null_count == len(c) else _value_type(c.type) for c in columns]
+def _seen_types(column: Any, series: Any) -> set[Any]:
+    if column.null_count < len(column):
+        return {_value_type(column.type)}
     # NaNs are no values, but they do make floats of other partitions' integers.
+    return {pa.null()} if len(series) > 0 and series.dtype.kind == "f" else set()
+
+
+def _one_pass(tables: list[Any], query: Query) -> Partial:
+    """Tables whose layouts differ, as categories do from strings, can't be one stream."""
+    by_schema = defaultdict(list)
+    for table in tables:
+        by_schema[table.schema].append(table)
+    return _merged(*(query(pa.concat_tables(alike)) for alike in by_schema.values()))
+
+
+def summarise(*frames: Any, query: Query, names: list[str], types: Types, final: bool) -> Summary:
+    """Unless the types are final, they are only for the columns that have no values."""
+    if not names:
+        return Summary((), types, _merged(*map(query, frames)))
+    parts = [_columns(frame, names) for frame in frames]
     seen = tuple(
-        frozenset([of] if of is not None else [pa.null()] if _is_nan(frame[name]) else [])
-        for name, of in zip(names, own, strict=True)
+        frozenset().union(*map(_seen_types, columns, (frame[name] for frame in frames)))
+        for name, *columns in zip(names, *parts, strict=True)
     )
+    own = [found - {pa.null()} for found in seen]
     if not final:
-        types = tuple(guess if of is None else of for of, guess in zip(own, types, strict=True))
-    arrays = [_in_type(*pair) for pair in zip(columns, types, strict=True)]
+        if any(len(found) > 1 for found in own):
+            return Summary(seen, None, None)
+        types = tuple(next(iter(found), guess) for found, guess in zip(own, types, strict=True))
+    tables = [pa.table(list(map(_in_type, columns, types)), names) for columns in parts]
     try:
-        return Summary(seen, types, query(pa.table(arrays, names) if names else frame))
+        return Summary(seen, types, _one_pass(tables, query))
     except OverflowError:
         if final:
             raise
         return Summary(seen, None, None)  # The whole table may have a wider type.
     except ValueError:
-        if final or all(of is not None for of in own):
+        if final or all(own):
             raise
         return Summary(seen, None, None)  # The query may suit the true types, if not the guess.
-
-
-def _is_nan(column: Any) -> bool:
-    return len(column) > 0 and column.dtype.kind == "f"
 
 
 def joined(*parts: Summary) -> Summary:
@@ -95,7 +123,7 @@ def joined(*parts: Summary) -> Summary:
     states = [part.state for part in parts if part.state and part.types == parts[0].types]
     if len(states) < len(parts):
         return Summary(seen, None, None)
-    return Summary(seen, parts[0].types, merge(states, threads=1) if parts[1:] else states[0])
+    return Summary(seen, parts[0].types, _merged(*states))
 
 
 def _common_type(name: str, seen: frozenset[Any], declared: Any) -> Any:

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import functools
+import math
+import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
 import dask
 import numpy as np
+from dask.core import get_dependencies
 
 from ._expr import Expr, col
 from ._query import Keys, Partial, _query, merge, partial
@@ -21,8 +25,18 @@ _partial = functools.partial(partial, threads=1)
 
 # Each level of the tree costs a round trip to the scheduler, and each task holds this many states.
 _FAN_IN = 16
+# The client merges so few itself, which spares the largest state a second journey.
+_LAST_STATES = 4
+# A task holds all its partitions at once, so these can't spill. Their sizes are those of the
+# persisted ones that they are made from, which the count keeps from being far too low.
+_BATCH_PIECES = 8
+_BATCH_BYTES = 256 << 20
 
 _COMPUTE_OPTIONS = ("scheduler", "num_workers", "workers", "priority", "resources", "retries")
+
+
+def _merged(*parts: Partial) -> Partial:
+    return merge(parts, threads=1) if parts[1:] else parts[0]
 
 
 def _check_options(options: Mapping[str, Any]) -> None:
@@ -32,11 +46,50 @@ def _check_options(options: Mapping[str, Any]) -> None:
             raise TypeError(f"sheaf: the keyword {name!r} is none of {', '.join(_COMPUTE_OPTIONS)}")
 
 
-def _compute_tree(leaves: Sequence[Any], join: Callable[..., Any], options: dict[str, Any]) -> Any:
-    task = dask.delayed(join, pure=True, traverse=False)
-    while len(leaves) > 1:
-        leaves = [task(*leaves[at : at + _FAN_IN]) for at in range(0, len(leaves), _FAN_IN)]
-    return leaves[0].compute(**options)
+def _source(graph: Mapping[Any, Any], key: Any) -> Any:
+    """The future of the one frame or array in memory that a piece is made from, or None."""
+    future: Any = getattr(sys.modules.get("distributed"), "Future", ())
+    while not isinstance(graph.get(key), future):
+        needs = get_dependencies(graph, key) if key in graph else ()
+        if len(needs) != 1:
+            return None
+        (key,) = needs
+    return graph[key] if hasattr(graph[key].type, "shape") else None
+
+
+def _batches(pieces: Sequence[Any], graph: Mapping[Any, Any]) -> list[list[Any]]:
+    """Pieces that lie on one worker share a task, and so one table of groups, for each thread."""
+    sources = [_source(graph, piece.key) for piece in pieces]
+    if len({source.key for source in sources if source is not None}) < len(pieces):
+        return _in_groups(pieces, 1)
+    client = sources[0].client
+    holders, threads = client.who_has(sources), client.nthreads()
+    largest = max(1, *client.nbytes(list(holders), summary=False).values())
+    by_worker = defaultdict(list)
+    for piece, source in zip(pieces, sources, strict=True):
+        by_worker[min(holders[source.key], default=None)].append(piece)
+    batches = []
+    for worker, own in by_worker.items():
+        for_each_thread = math.ceil(len(own) / threads.get(worker, len(own)))
+        most = min(for_each_thread, _BATCH_PIECES, _BATCH_BYTES // largest)
+        batches += _in_groups(own, max(1, most))
+    return batches
+
+
+def _in_groups(items: Sequence[Any], size: int) -> list[list[Any]]:
+    return [list(items[at : at + size]) for at in range(0, len(items), size)]
+
+
+def _compute_tree(
+    batches: list[list[Any]],
+    leaf: Callable[..., Any],
+    join: Callable[..., Any],
+    options: dict[str, Any],
+) -> Any:
+    nodes = [dask.delayed(leaf, traverse=False)(*batch) for batch in batches]
+    while len(nodes) > _LAST_STATES:
+        nodes = [dask.delayed(join)(*group) for group in _in_groups(nodes, _FAN_IN)]
+    return join(*dask.compute(*nodes, **options))
 
 
 def aggregate(
@@ -63,13 +116,13 @@ def aggregate(
     query = functools.partial(_partial, aggregates=aggregates, by=by, where=where, sort=sort)
     declared = _partitions.declared_types(frame._meta, names)
     pieces = frame[names or list(frame.columns[:1])].to_delayed()
+    batches = _batches(pieces, dict(pieces[0].dask))
 
     def run(types: _partitions.Types, final: bool) -> Any:
         summarise = functools.partial(
             _partitions.summarise, query=query, names=names, types=types, final=final
         )
-        task = dask.delayed(summarise, traverse=False)
-        return _compute_tree([task(one) for one in pieces], _partitions.joined, compute_options)
+        return _compute_tree(batches, summarise, _partitions.joined, compute_options)
 
     whole = run(declared, final=False)
     types = _partitions.common_types(whole, names, declared)
@@ -87,8 +140,8 @@ def _sum_block(block: Any) -> Partial:
     )
 
 
-def _merge_blocks(*parts: Partial) -> Partial:
-    return merge(parts, threads=1)
+def _sum_blocks(*blocks: Any) -> Partial:
+    return _merged(*map(_sum_block, blocks))
 
 
 def sum(array: Any, **compute_options: Any) -> Any:
@@ -96,9 +149,8 @@ def sum(array: Any, **compute_options: Any) -> Any:
     _check_options(compute_options)
     if not (dask.is_dask_collection(array) and hasattr(array, "chunks")):
         raise TypeError(f"sheaf: a {type(array).__name__} is not a Dask array")
-    task = dask.delayed(_sum_block, pure=True)
-    leaves = [task(block) for block in array.to_delayed().flat]
-    total = _compute_tree(leaves, _merge_blocks, compute_options).finish()["x"][0]
+    batches = _batches(list(array.to_delayed().flat), dict(array.dask))
+    total = _compute_tree(batches, _sum_blocks, _merged, compute_options).finish()["x"][0]
     if total is None:
         return 0 if array.dtype.kind in "biu" else 0.0
     return int(total) if isinstance(total, Decimal) else total

@@ -16,7 +16,7 @@ import pandas as pd
 import pytest
 import sheaf
 import sheaf.dask
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, wait
 from sheaf import col
 
 TOTALS = {"total": col("x").sum(), "spread": col("x").std(), "rows": sheaf.count()}
@@ -51,15 +51,62 @@ def from_parts(parts):
         return dd.from_delayed(list(map(dask.delayed, parts)), parts[0][:0], verify_meta=False)
 
 
+@pytest.fixture(params=["lazy", "persisted"])
+def from_parts_anywhere(request, client):
+    """Partitions that lie on one worker share a task."""
+
+    def persisted(parts):
+        frame = from_parts(parts).persist(workers=min(client.nthreads()))
+        wait(frame)
+        return frame
+
+    return from_parts if request.param == "lazy" else persisted
+
+
 @pytest.mark.parametrize("pieces", [1, 2, 7, 40])
-def test_any_partitioning_gives_the_bits_of_one_pass(pieces):
+def test_any_partitioning_gives_the_bits_of_one_pass(pieces, from_parts_anywhere):
     frame = noisy_frame()
     shuffled = frame.sample(frac=1, random_state=pieces)
     bounds = [0, *sorted(np.random.default_rng(pieces).choice([0, 5, 999, 2001], pieces - 1)), None]
     parts = [shuffled[bounds[k] : bounds[k + 1]] for k in range(pieces)]
-    result = sheaf.dask.aggregate(from_parts(parts), TOTALS, by="key")
+    result = sheaf.dask.aggregate(from_parts_anywhere(parts), TOTALS, by="key")
     assert result["total"] == true_totals(frame)
     assert result.to_arrow() == sheaf.aggregate(frame, TOTALS, by="key").to_arrow()
+
+
+@pytest.mark.parametrize(("most_bytes", "tasks"), [(10**6, 2), (25_000, 4), (1, 8)])
+def test_a_workers_partitions_share_tasks_up_to_a_size(client, monkeypatch, most_bytes, tasks):
+    monkeypatch.setattr(sheaf.dask, "_BATCH_BYTES", most_bytes)
+    parts = [pd.DataFrame({"x": noisy(1000, seed)}) for seed in range(8)]
+    halves = zip((parts[:4], parts[4:]), client.nthreads(), strict=True)
+    held = [from_parts(half).persist(workers=worker) for half, worker in halves]
+    wait(held)
+    frame = dd.concat(held)
+    pieces = frame[frame.x > -math.inf].to_delayed()
+    batches = sheaf.dask._batches(pieces, dict(pieces[0].dask))
+    assert len(batches) == tasks
+    assert all(len({piece.key[1] // 4 for piece in batch}) == 1 for batch in batches)
+    assert sheaf.dask.aggregate(frame, TOTALS)["total"] == [math.fsum(pd.concat(parts).x)]
+    assert sheaf.dask.aggregate(frame, {"rows": sheaf.count()})["rows"] == [8000]
+
+
+def test_partitions_of_unknown_size_share_no_task(client):
+    seeds = client.scatter(list(range(6)))
+    made = [dask.delayed(lambda seed: pd.DataFrame({"client": [seed]}))(one) for one in seeds]
+    held = dd.from_pandas(pd.DataFrame({"client": range(6)}), npartitions=1).persist()
+    wait(held)
+    for frame in (dd.from_delayed(made, held._meta), held.repartition(npartitions=6)):
+        pieces = frame.to_delayed()
+        assert len(sheaf.dask._batches(pieces, dict(pieces[0].dask))) == len(pieces) > 4
+        assert sheaf.dask.aggregate(frame, {"total": col("client").sum()})["total"] == [15]
+
+
+def test_numbers_of_every_length_survive_the_journey():
+    edges = {sign * 2**bits + off for bits in range(64) for sign in (1, -1) for off in (-1, 0, 1)}
+    keys = sorted(one for one in edges if -(2**63) <= one < 2**63)
+    frame = dd.from_pandas(pd.DataFrame({"x": keys}), npartitions=3)
+    result = sheaf.dask.aggregate(frame, {"sum": col("x").sum(), "min": col("x").min()}, by="x")
+    assert result.to_pydict() == {"x": keys, "sum": keys, "min": keys}
 
 
 def test_a_lazy_frame_is_filtered_and_read_from_parquet(tmp_path):
@@ -98,17 +145,17 @@ MIXED = {
 
 
 @pytest.mark.parametrize("case", MIXED)
-def test_partitions_of_different_types_give_the_result_of_clean_data(case):
+def test_partitions_of_different_types_give_the_result_of_clean_data(case, from_parts_anywhere):
     parts, clean = MIXED[case]
     aggregates = {"rows": sheaf.count(), "most": col("x").max()}
     expected = sheaf.aggregate(pd.DataFrame({"x": pd.Series(clean, dtype=object)}), aggregates, "x")
     for order in (parts, parts[::-1]):
-        frame = from_parts([pd.DataFrame({"x": part}) for part in order])
+        frame = from_parts_anywhere([pd.DataFrame({"x": part}) for part in order])
         assert sheaf.dask.aggregate(frame, aggregates, "x").to_arrow() == expected.to_arrow()
 
 
-def test_a_query_need_not_suit_the_type_of_a_partition_of_nulls():
-    frame = from_parts([pd.DataFrame({"x": NANS}), pd.DataFrame({"x": ["a", "b", "a"]})])
+def test_a_query_need_not_suit_the_type_of_a_partition_of_nulls(from_parts_anywhere):
+    frame = from_parts_anywhere([pd.DataFrame({"x": NANS}), pd.DataFrame({"x": ["a", "b", "a"]})])
     assert sheaf.dask.aggregate(frame, {"n": sheaf.count()}, where=col("x") == "a")["n"] == [2]
 
 
@@ -164,13 +211,16 @@ def logging_and_killing(log):
     return visit
 
 
-@pytest.mark.parametrize("kind", ["frame", "array"])
+@pytest.mark.parametrize("kind", ["frame", "persisted frame", "array"])
 def test_a_killed_worker_changes_nothing(client, tmp_path, kind):
     frame = noisy_frame().drop(columns="unused")
     visit = logging_and_killing(tmp_path / "log")
     before = set(client.run(os.getpid).values())
-    if kind == "frame":
+    if kind != "array":
         parts = dd.from_pandas(frame, npartitions=10)
+        if kind == "persisted frame":
+            parts = parts.persist()
+            wait(parts)
         result = sheaf.dask.aggregate(parts.map_partitions(visit, meta=parts), TOTALS, by="key")
         assert result["total"] == true_totals(frame)
         assert sum(result["rows"]) == len(frame)
