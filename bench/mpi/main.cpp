@@ -1,5 +1,6 @@
-// Times sums across ranks beside an OpenMP reduction followed by MPI_Allreduce, and tiny ones
-// beside a bare MPI_Allreduce. With the argument `traffic`, it counts what ranks send instead.
+// Times sums across ranks beside an OpenMP reduction followed by MPI_Allreduce, beside Sheaf's own
+// local one followed by that, and tiny ones beside a bare MPI_Allreduce. The arguments are counts
+// of items for each rank. With the argument `traffic`, it counts what ranks send instead.
 #include <fmt/format.h>
 #include <omp.h>
 #include <sheaf/mpi.hpp>
@@ -71,50 +72,67 @@ std::vector<double> race(const std::vector<call>& calls) {
   return medians;
 }
 
-void time_calls(const world& all) {
+/// What MPI takes for a message as long as the border of 1,000 items, beside one of a double.
+void time_bare_messages(const world& all) {
+  std::array<double, 176> own{};
+  std::array<double, own.size()> total{};
+  const auto long_one = [&] {
+    return MPI_Allreduce(own.data(), total.data(), own.size(), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  };
+  const std::vector<double> took = race({[] { return all_sum(1); }, long_one});
+  if (all.rank != 0) return;
+  fmt::print("\nA bare Allreduce takes {:.2f}, and one of {} bytes {:.1f} times that.\n", took[0],
+             sizeof own, took[1] / took[0]);
+}
+
+void time_calls(const world& all, const std::vector<int64_t>& counts) {
   const sheaf::cpu cpu{{.threads = omp_get_max_threads()}};
   const sheaf::sum<double> sum;
   if (all.rank == 0) {
     fmt::print("{} ranks of {} threads, in microseconds\n\n", all.ranks, cpu.threads());
     fmt::print(
-        "| Call | Items per rank | Sheaf | Ratio to OpenMP | To native OpenMP | Times a bare "
-        "Allreduce |\n"
-        "|---|--:|--:|--:|--:|--:|\n");
+        "| Call | Items per rank | Sheaf | Ratio to OpenMP | To native OpenMP | To Sheaf and then "
+        "Allreduce | Times a bare Allreduce |\n"
+        "|---|--:|--:|--:|--:|--:|--:|\n");
   }
-  for (const int64_t each : {1, 10, 100, 1000, 1'000'000, 30'000'000}) {
+  for (const int64_t each : counts) {
     std::vector<double> x(each);
     for (int64_t i = 0; i < each; ++i) x[i] = 1.0 / static_cast<double>(i + all.rank + 1);
     const std::vector<double> y(x.rbegin(), x.rend());
     const auto product = [a = x.data(), b = y.data(), first = each * all.rank](int64_t i) {
       return a[i - first] * b[i - first];
     };
-    const auto cell = [&](const char* name, const call& ours, peer_loop plain, peer_loop native) {
-      const auto then_all = [&](peer_loop loop) {
-        return [&, loop] { return all_sum(loop(x.data(), y.data(), each)); };
+    const auto cell = [&](const char* name, const call& ours, const call& local,
+                          peer_loop peer_loops::* loop) {
+      const auto then_all = [&](const peer_loops& peer) {
+        return [&] { return all_sum((peer.*loop)(x.data(), y.data(), each)); };
       };
       const std::vector<double> took =
-          race({ours, then_all(plain), then_all(native), [] { return all_sum(1); }});
+          race({ours, then_all(portable_peer), then_all(native_peer),
+                [&] { return all_sum(local()); }, [] { return all_sum(1); }});
       if (all.rank != 0) return;
-      fmt::print("| {} | {} | {:.2f} | {:.2f} | {:.2f} | {} |\n", name, each, took[0],
-                 took[1] / took[0], took[2] / took[0],
-                 each <= 1000 ? fmt::format("{:.1f}", took[0] / took[3]) : "");
+      fmt::print("| {} | {} | {:.2f} | {:.2f} | {:.2f} | {:.2f} | {} |\n", name, each, took[0],
+                 took[1] / took[0], took[2] / took[0], took[3] / took[0],
+                 each <= 1000 ? fmt::format("{:.1f}", took[0] / took[4]) : "");
     };
     MPI_Comm comm = MPI_COMM_WORLD;
-    cell(
-        "sum of a span", [&] { return sheaf::mpi::reduce(comm, cpu, x, sum); }, portable_peer.sum,
-        native_peer.sum);
-    cell(
-        "dot", [&] { return sheaf::mpi::parallel_reduce(comm, cpu, all.own(each), sum, product); },
-        portable_peer.dot, native_peer.dot);
-    cell(
-        "dot, `part_of`",
-        [&] { return sheaf::mpi::parallel_reduce(comm, cpu, all.placed(each), sum, product); },
-        portable_peer.dot, native_peer.dot);
-    cell(
-        "`exact_sum` of a span",
-        [&] { return sheaf::mpi::reduce(comm, cpu, x, sheaf::exact_sum<double>{}); },
-        portable_peer.sum, native_peer.sum);
+    const auto span_cell = [&](const char* name, const auto& r) {
+      cell(
+          name, [&] { return sheaf::mpi::reduce(comm, cpu, x, r); },
+          [&] { return sheaf::reduce(cpu, x, r); }, &peer_loops::sum);
+    };
+    const auto dot_cell = [&](const char* name, const auto& space) {
+      cell(
+          name, [&] { return sheaf::mpi::parallel_reduce(comm, cpu, space, sum, product); },
+          [&] { return sheaf::parallel_reduce(cpu, all.own(each), sum, product); },
+          &peer_loops::dot);
+    };
+    span_cell("sum of a span", sum);
+    dot_cell("dot", all.own(each));
+    dot_cell("dot, `part_of`", all.placed(each));
+    span_cell("`exact_sum` of a span", sheaf::exact_sum<double>{});
   }
+  time_bare_messages(all);
 }
 
 template <class R>
@@ -149,7 +167,10 @@ int main(int argc, char** argv) try {
   if (argc > 1 && std::string_view(argv[1]) == "traffic") {
     count_traffic({});
   } else {
-    time_calls({});
+    std::vector<int64_t> counts;
+    for (int k = 1; k < argc; ++k) counts.push_back(std::stoll(argv[k]));
+    if (counts.empty()) counts = {1, 10, 100, 1000, 1'000'000, 30'000'000};
+    time_calls({}, counts);
   }
   MPI_Finalize();
 } catch (const std::exception& error) {
