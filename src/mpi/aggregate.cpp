@@ -28,21 +28,31 @@ class rank_query {
       call_.require(hash_of(parts_[0].identity()));
     });
     if (call_.ranks() > 1) {
-      if (!merge_by_tree()) {
-        repartition();
-        if (where == placement::everywhere) gather();
-      } else if (where == placement::shared_out) {
+      std::vector<partial_result> own = parts_;
+      const bool small = merge_by_tree();
+      if (small && where == placement::shared_out) {
         call_.attempt([&] { parts_ = {merged().split(call_.ranks(), on_)[call_.rank()]}; });
       }
+      if (small) finish();
+      // Each rank merges for itself, so one may fail or give up where another doesn't.
+      if (call_.all_say(small)) return result();
+      parts_ = std::move(own);
+      repartition();
+      if (where == placement::everywhere) gather();
     }
+    finish();
     // A sum that overflows does so only where its group is.
-    std::optional<table> result;
-    call_.attempt([&] { result = merged().finish(on_, options_); });
     call_.agree();
-    return *std::move(result);  // NOLINT(bugprone-unchecked-optional-access): else that threw.
+    return result();
   }
 
  private:
+  void finish() {
+    call_.attempt([&] { result_ = merged().finish(on_, options_); });
+  }
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): else the last exchange threw.
+  table result() { return *std::move(result_); }
+
   partial_result merged() {
     if (parts_.size() > 1) parts_ = {merge(parts_, options_, on_)};
     return parts_[0];
@@ -124,6 +134,7 @@ class rank_query {
   const run_options& options_;
   /// The states that this rank's result is the merge of.
   std::vector<partial_result> parts_;
+  std::optional<table> result_;
 };
 
 /// The rows are read `on` the executor, and states are merged on the `host`.

@@ -24,26 +24,35 @@ payload payload_of(const message& from) {
 
 void set_heading(message& of, const heading& head) { std::memcpy(of.data(), &head, sizeof head); }
 
-message fault_message(contents kind, std::string_view text) {
-  heading head{};
-  head.holds = kind;
+message message_of(const heading& head, std::string_view body = {}) {
   message made;
   made.put(head);
-  made.append(text.data(), text.size());
+  made.append(body.data(), body.size());
   return made;
 }
 
-message report(const std::exception_ptr& failure, int rank) {
+heading fault_heading(bool refused) {
+  heading head{};
+  head.holds = contents::fault;
+  head.refused = refused;
+  return head;
+}
+
+message report(heading head, const std::exception_ptr& failure, int rank) {
   try {
     std::rethrow_exception(failure);
-  } catch (const std::invalid_argument& error) {
-    return fault_message(contents::refusal, fmt::format("rank {} threw: {}", rank, error.what()));
   } catch (const std::exception& error) {
-    return fault_message(contents::failure, fmt::format("rank {} threw: {}", rank, error.what()));
+    head.refused = dynamic_cast<const std::invalid_argument*>(&error) != nullptr;
+    return message_of(head, fmt::format("rank {} threw: {}", rank, error.what()));
   } catch (...) {
-    return fault_message(contents::failure,
-                         fmt::format("rank {} threw something that is no std::exception", rank));
+    return message_of(head, fmt::format("rank {} threw something that is no std::exception", rank));
   }
+}
+
+std::exception_ptr error_in(const message& summary, const char* operation) {
+  const std::string text = fmt::format("{}: {}", operation, body_of(summary));
+  return heading_of(summary).refused ? std::make_exception_ptr(std::invalid_argument(text))
+                                     : std::make_exception_ptr(mpi::remote_error(text));
 }
 
 std::uint64_t hash_of(const slice_terms& own) {
@@ -77,11 +86,16 @@ void collective_call::agree() {
   run(nullptr);
 }
 
+bool collective_call::all_say(bool yes) {
+  offer(yes ? 0 : -1);
+  return run(nullptr);
+}
+
 bool collective_call::exchange(const joiner& join) { return run(&join); }
 
 void collective_call::stamp() {
   if (failure_) {
-    offer_ = report(failure_, rank());
+    offer_ = report(fault_heading(false), failure_, rank());
     return;
   }
   set_heading(offer_,
@@ -96,35 +110,32 @@ void collective_call::stamp() {
                .last_rank = rank(),
                .holds = offered_ >= 0 || own_.count == 0 ? contents::payload : contents::nothing,
                .order = own_.order,
-               .eager = guesses_ || own_.count == 0});
+               .eager = guesses_ || own_.count == 0,
+               .refused = false});
 }
 
 message collective_call::combine(const message& left, const message& right, const joiner* join) {
   const heading a = heading_of(left);
   const heading b = heading_of(right);
-  if (a.faulty()) return fault_message(a.holds, body_of(left));
-  if (b.faulty()) return fault_message(b.holds, body_of(right));
+  if (a.holds == contents::fault) return message_of(a, body_of(left));
+  if (b.holds == contents::fault) return message_of(b, body_of(right));
   if (const std::string conflict = conflict_between(a, b, call_); !conflict.empty()) {
-    return fault_message(contents::refusal, conflict);
+    return message_of(fault_heading(true), conflict);
   }
   heading both = joined_heading(a, b);
-  message made;
-  made.put(both);
-  if (join == nullptr || both.holds != contents::payload) return made;
-  if (a.count == 0 || b.count == 0) {
-    const std::string_view only = body_of(a.count == 0 ? right : left);
-    made.append(only.data(), only.size());
-    return made;
+  if (both.holds == contents::lost) {
+    return message_of(both, body_of(a.holds == contents::lost ? left : right));
   }
+  if (join == nullptr || both.holds == contents::nothing) return message_of(both);
+  if (a.count == 0 || b.count == 0) return message_of(both, body_of(a.count == 0 ? right : left));
+
+  message made = message_of(both);
   bool given_up = false;
   attempt([&] { (*join)(payload_of(left), payload_of(right), made, given_up); });
-  if (failure_) return report(failure_, rank());
-  if (given_up) {
-    both.holds = contents::nothing;
-    made.resize(0);
-    made.put(both);
-  }
-  return made;
+  if (!failure_ && !given_up) return made;
+  // The heading goes on, so that ranks agree on whether a second exchange follows.
+  both.holds = failure_ ? contents::lost : contents::nothing;
+  return failure_ ? report(both, failure_, rank()) : message_of(both);
 }
 
 bool collective_call::run(const joiner* join) {
@@ -157,18 +168,14 @@ bool collective_call::run(const joiner* join) {
 
 bool collective_call::conclude(const message& summary) {
   const heading all = heading_of(summary);
-  if (failure_) std::rethrow_exception(failure_);
-  if (all.faulty()) {
-    const std::string text = fmt::format("{}: {}", call_.operation, body_of(summary));
-    if (all.holds == contents::refusal) throw std::invalid_argument(text);
-    throw mpi::remote_error(text);
-  }
+  if (all.holds >= contents::lost && !failure_) failure_ = error_in(summary, call_.operation);
+  if (all.holds == contents::fault) std::rethrow_exception(failure_);
   total_ = all.count;
   // Were only some ranks to start early, the others would wait for them, and then work alone.
   if (std::exchange(guesses_, false)) {
     link_.position_of(hash_of(own_)) = all.eager ? std::optional(position_) : std::nullopt;
   }
-  return all.holds == contents::payload && (all.count == 0 || all.position == 0);
+  return all.holds != contents::nothing && (all.count == 0 || all.position == 0);
 }
 
 void collective_call::for_each_earlier(callback<const payload&> visit) const {

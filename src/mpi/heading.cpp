@@ -39,6 +39,10 @@ heading joined_heading(const heading& left, const heading& right) {
   const bool adjacent =
       left.order == arrangement::any || right.position - left.position == left.count;
   if (right.holds == contents::nothing || !adjacent) both.holds = contents::nothing;
+  if (both.holds == contents::payload) {
+    both.holds = right.holds;
+    both.refused = right.refused;
+  }
   return both;
 }
 

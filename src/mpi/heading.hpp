@@ -11,15 +11,13 @@ enum class contents : std::uint8_t {
   payload,
   /// Some rank with items has made no offer, or one for the wrong position.
   nothing,
-  /// The text of a std::invalid_argument.
-  refusal,
-  /// The text of any other exception.
-  failure,
+  /// All have offered, but a join threw, and this is its text. Other ranks may not learn of it.
+  lost,
+  /// The text of an error that all ranks learn of in this exchange.
+  fault,
 };
 
 struct heading {
-  bool faulty() const { return holds >= contents::refusal; }
-
   std::uint64_t value_bytes;
   std::int64_t count;
   /// Where the payload takes the items to begin.
@@ -35,7 +33,9 @@ struct heading {
   arrangement order;
   /// Whether all these ranks could offer before they know their positions.
   bool eager;
-  std::array<std::uint8_t, 5> unused{};
+  /// Whether the text is that of a std::invalid_argument.
+  bool refused;
+  std::array<std::uint8_t, 4> unused{};
 };
 static_assert(sizeof(heading) == cache_line);
 

@@ -2,12 +2,13 @@
 #include <sheaf/mpi/codec.hpp>
 
 #include <algorithm>
-#include <bit>
 
 namespace sheaf::detail::across {
 namespace {
 
-using words = std::array<std::uint64_t, sizeof(exact_accumulator) / sizeof(std::uint64_t)>;
+using word = std::uint64_t;
+/// The last word is no limb, and is seldom 0.
+constexpr std::size_t limbs = (sizeof(exact_accumulator) / sizeof(word)) - 1;
 
 }  // namespace
 
@@ -26,25 +27,32 @@ void refuse_short_message() {
   refuse("sheaf::mpi: another rank's values are shorter than this rank's reducer reads");
 }
 
+void take_copy(std::string_view& bytes, void* out, std::size_t count) {
+  if (count > 0) std::memcpy(out, take_bytes(bytes, count), count);
+}
+
 void codec<exact_accumulator>::put(message& out, const exact_accumulator& value) {
-  const auto all = std::bit_cast<words>(value);
-  // The last word is no limb, and is seldom 0.
-  std::size_t high = all.size() - 1;
+  const auto* const bytes = reinterpret_cast<const char*>(&value);
+  const auto is_zero = [bytes](std::size_t k) {
+    return load<word>(bytes + (k * sizeof(word))) == 0;
+  };
+  std::size_t high = limbs;
   std::size_t low = 0;
-  while (high > 0 && all[high - 1] == 0) --high;
-  while (low < high && all[low] == 0) ++low;
+  while (high > 0 && is_zero(high - 1)) --high;
+  while (low < high && is_zero(low)) ++low;
   out.put(std::array{static_cast<std::uint8_t>(low), static_cast<std::uint8_t>(high - low)});
-  out.append(&all[low], (high - low) * sizeof all[0]);
-  out.put(all.back());
+  out.append(bytes + (low * sizeof(word)), (high - low) * sizeof(word));
+  out.append(bytes + (limbs * sizeof(word)), sizeof(word));
 }
 
 exact_accumulator codec<exact_accumulator>::get(std::string_view& bytes) {
-  words all{};
+  exact_accumulator value;
+  auto* const to = reinterpret_cast<char*>(&value);
   const auto [low, count] = take<std::array<std::uint8_t, 2>>(bytes);
-  if (std::size_t{low} + count >= all.size()) refuse_short_message();
-  take_array(bytes, &all[low], count);
-  all.back() = take<std::uint64_t>(bytes);
-  return std::bit_cast<exact_accumulator>(all);
+  if (std::size_t{low} + count > limbs) refuse_short_message();
+  take_copy(bytes, to + (low * sizeof(word)), count * sizeof(word));
+  take_copy(bytes, to + (limbs * sizeof(word)), sizeof(word));
+  return value;
 }
 
 }  // namespace sheaf::detail::across

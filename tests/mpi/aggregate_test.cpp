@@ -135,4 +135,18 @@ TEST(Aggregate, FailsOnEveryRank) {
   }
 }
 
+TEST(Aggregate, FailsOnEveryRankIfOneCannotMerge) {
+  const ranks world(MPI_COMM_WORLD);
+  const sheaf::query asked{.aggregates = {{"rows", sheaf::count_rows()}}, .by = {"key"}};
+  for (int culprit = 0; culprit < world.size; ++culprit) {
+    // The culprit has no rows, so its limit is met only by the groups of the others.
+    const std::vector<int64_t> keys = counting<int64_t>(world.rank == culprit ? 0 : 2000);
+    const sheaf::run_options options{.memory_limit = world.rank == culprit ? 10'000 : INT64_MAX};
+    EXPECT_NO_THROW(sheaf::partial(sheaf::cpu{}, {{"key", keys}}, asked, options));
+    EXPECT_THAT(
+        [&] { sheaf::mpi::aggregate(world.comm, sheaf::cpu{}, {{"key", keys}}, asked, options); },
+        testing::ThrowsMessage<std::runtime_error>(HasSubstr("memory")));
+  }
+}
+
 }  // namespace

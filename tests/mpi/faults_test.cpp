@@ -124,11 +124,14 @@ TEST_F(Faults, ABodyThatThrowsInASharedRun) {
   // Runs have 64 items, so the first four ranks lie within one.
   const cut mine = cut_of(world, 1000, 1);
   for (const int64_t bad : {0, 4, 11, 12, 63, 64, 999}) {
-    expect_thrown_by(static_cast<int>(std::min<int64_t>(bad / 3, world.size - 1)), [&] {
-      sheaf::mpi::parallel_reduce(
-          world.comm, cpu, mine.range(), sheaf::array_of(5, sum),
-          [bad](int64_t i, std::span<double> all) { all[0] += one_or_throw{bad}(i); });
-    });
+    const auto body = [bad](int64_t i, std::span<double> all) { all[0] += one_or_throw{bad}(i); };
+    const auto check = [&](const auto& space) {
+      expect_thrown_by(static_cast<int>(std::min<int64_t>(bad / 3, world.size - 1)), [&] {
+        sheaf::mpi::parallel_reduce(world.comm, cpu, space, sheaf::array_of(5, sum), body);
+      });
+    };
+    check(mine.range());
+    check(sheaf::mpi::part_of(sheaf::range(mine.items), mine.range()));
   }
 }
 
@@ -140,6 +143,28 @@ TEST_F(Faults, AJoinThatThrowsBetweenRanks) {
     });
     EXPECT_THAT([&] { sheaf::mpi::reduce(world.comm, cpu, std::vector{1}, bounded); },
                 ThrowsMessage<std::exception>(HasSubstr("too much")));
+  }
+}
+
+// With one item on each rank, every join is between ranks, and the culprit's partner makes the
+// same.
+TEST_F(Faults, AJoinThatThrowsOnOneRankAlone) {
+  for (int culprit = 0; culprit < world.size; ++culprit) {
+    const auto fickle = sheaf::make_reducer(0.0, [&](double a, double b) {
+      if (world.rank == culprit) throw std::domain_error("a bad item");
+      return a + b;
+    });
+    const auto fails = [&](const auto& call) {
+      EXPECT_THAT(call, ThrowsMessage<std::exception>(HasSubstr("a bad item")));
+    };
+    std::vector<double> values{1};
+    fails([&] { sheaf::mpi::inclusive_scan(world.comm, cpu, values, values, fickle); });
+
+    // The last rank's slice is new to it, so a second exchange follows the joins of the others.
+    if (culprit > 1) continue;
+    sheaf::mpi::reduce(world.comm, cpu, values, sum);
+    values.resize(world.rank == world.size - 1 ? 77 + culprit : 1);
+    fails([&] { sheaf::mpi::reduce(world.comm, cpu, values, fickle); });
   }
 }
 

@@ -129,6 +129,23 @@ TEST(Traffic, IsOneExchangeInTheSteadyState) {
   });
 }
 
+TEST(Traffic, IsOneExchangeForAnArrayIfNoRunIsShared) {
+  on_four_ranks([&](const ranks& among) {
+    const auto messages = [&](int64_t items) {
+      const auto own = sheaf::mpi::part_of(sheaf::range(items), cut_of(among, items, 0).range());
+      const auto call = [&] {
+        EXPECT_EQ(
+            sheaf::mpi::parallel_reduce(among.comm, sheaf::cpu{}, own, sheaf::array_of(1, sum),
+                                        [](int64_t, std::span<double> all) { all[0] += 1; })[0],
+            items);
+      };
+      return traffic_of(call).messages;
+    };
+    EXPECT_EQ(messages(1024), rounds);
+    EXPECT_EQ(messages(1000), (2 * rounds) + (among.rank < 3 ? 1 : 0));
+  });
+}
+
 TEST(Traffic, GrowsWithTheLogarithmOfTheItems) {
   const std::vector<double> all(4'000'003, 1.0);
   on_four_ranks([&](const ranks& among) {

@@ -73,16 +73,20 @@ TEST(Reducers, ArraysPassTheirRunsOn) {
     const auto step = [data = all.data(), length](int64_t i, std::span<double> bins) {
       bins[i % length] += data[i];
     };
-    const std::vector<double> result = on_mixed(own, [&](const auto& on) {
-      return sheaf::mpi::parallel_reduce(own.among.comm, on, own.range(),
+    const auto over = [&](const auto& on, const auto& space) {
+      return sheaf::mpi::parallel_reduce(own.among.comm, on, space,
                                          sheaf::array_of(length, sheaf::sum<double>{}), step);
-    });
+    };
+    const std::vector<double> result =
+        on_mixed(own, [&](const auto& on) { return over(on, own.range()); });
     const auto expected = oracle::reduce_in_runs(
         own.items, length * sizeof(double), 32, std::vector<double>(length),
         [&](std::vector<double>& bins, int64_t i) { step(i, bins); }, add);
     EXPECT_EQ(first_difference(result, expected), -1);
+    const auto placed = sheaf::mpi::part_of(sheaf::range(own.items), own.range());
+    EXPECT_EQ(first_difference(over(sheaf::cpu{}, placed), expected), -1);
   };
-  for_each_cut({0, 1, 17, 1000, 70'000}, [&](const cut& own) { check(own, 7); });
+  for_each_cut({0, 1, 17, 1000, 1024, 70'000}, [&](const cut& own) { check(own, 7); });
   // These take more than one message.
   for_each_cut({40}, [&](const cut& own) { check(own, 9000); });
 }

@@ -14,31 +14,39 @@ class total_border {
 
  public:
   total_border(const R& r, isa set, std::int64_t /*begin*/, std::int64_t /*count*/)
-      : reducer_(r), set_(set), total_(detail::identity(r)) {}
+      : reducer_(r), set_(set) {}
 
   template <class Leaf>
   void take_leaves(std::int64_t count, const Leaf& leaf) {
-    for (std::int64_t k = 0; k < count; ++k) detail::join(reducer_, total_, leaf(k));
+    value& all = total();
+    for (std::int64_t k = 0; k < count; ++k) detail::join(reducer_, all, leaf(k));
   }
   template <class Lane>
   void take_subtree(std::int64_t /*leaves*/, int lanes, const Lane& lane) {
     take_leaves(lanes, [&lane](std::int64_t l) { return lane(static_cast<int>(l)); });
   }
   void take_partial(std::int64_t /*leaves*/, value& from) {
-    join_large(set_, reducer_, total_, from);
+    if (total_) return join_large(set_, reducer_, *total_, from);
+    total_.emplace(std::move(from));
   }
 
-  void write(message& out) const { put_value(reducer_, out, total_); }
+  void write(message& out) const {
+    if (total_) return put_value(reducer_, out, *total_);
+    put_value(reducer_, out, detail::identity(reducer_));
+  }
   void read(std::string_view& bytes, std::int64_t count) {
     value next = get_value(reducer_, bytes);
     take_partial(count, next);
   }
-  value close() { return std::move(total_); }
+  value close() { return std::move(total()); }
 
  private:
+  value& total() { return total_ ? *total_ : total_.emplace(detail::identity(reducer_)); }
+
   const R& reducer_;
   isa set_;
-  value total_;
+  /// The first value is taken as it is, which spares a join of large ones.
+  std::optional<value> total_;
 };
 
 template <class R, int Imposed>

@@ -103,16 +103,22 @@ class collective_call {
   message& offer(std::int64_t position);
   bool offered_at(std::int64_t position) const { return offered_ == position; }
 
-  /// The all-reduce. Returns whether every rank with items had offered at its true position.
+  /// The all-reduce. Returns whether every rank with items had offered at its true position. If
+  /// `join` throws, `outcome` or the next exchange does.
   bool exchange(const joiner& join);
   /// The same without payloads.
   void agree();
+  /// The same, with a vote. It is for slices that may be any.
+  bool all_say(bool yes);
 
   /// These hold after an exchange.
   std::int64_t position() const { return position_; }
   std::int64_t total() const { return total_; }
   /// After one that returned true, all ranks' payloads, in order. Each is of one rank or more.
-  std::span<const payload> outcome() const { return {outcome_.data(), outcomes_}; }
+  std::span<const payload> outcome() const {
+    if (failure_) std::rethrow_exception(failure_);
+    return {outcome_.data(), outcomes_};
+  }
 
   /// Has later exchanges keep the payloads of the ranks before this one.
   void keep_earlier() { keeps_earlier_ = true; }

@@ -83,41 +83,53 @@ class run_filler {
              run_layout runs)
       : call_(call), on_(on), reducer_(r), items_(items), runs_(runs) {}
 
-  void offer() {
+  /// Does all that needs no other rank, and offers the border if that is all there is to do.
+  void start() {
+    if (within_one_run()) return;
+    call_.attempt([&] {
+      const std::int64_t to = items_.end() - (sends() ? items_.end() % runs_.length : 0);
+      const border_for<R>& inner = fold_whole_runs(first_whole(), to);
+      if (sends()) out_ = packed(fold(detail::identity(reducer_), to, items_.end()));
+      if (!receives()) inner.write(call_.offer(items_.begin()));
+    });
+  }
+
+  /// Passes on the shared runs. Ranks must have agreed on their slices, or it would wait forever.
+  void finish() {
     const std::int64_t begin = items_.begin();
-    const std::int64_t end = items_.end();
-    const bool receives = runs_.splits_at(begin);
-    const bool sends = runs_.splits_at(end);
     message in;
-    message out;
-    if (receives && sends && runs_.ended_by(begin) == runs_.ended_by(end)) {
+    if (within_one_run()) {
       call_.shift(nullptr, &in);
-      if (in.size() > 0) call_.attempt([&] { out = packed(fold(resumed(in), begin, end)); });
-      call_.shift(&out, nullptr);
-      call_.attempt([&] { call_.offer(begin); });
+      if (in.size() > 0) {
+        call_.attempt([&] { out_ = packed(fold(resumed(in), begin, items_.end())); });
+      }
+      call_.shift(&out_, nullptr);
+      call_.offer(begin);
       return;
     }
-    const std::int64_t from = lesser(end, ceil_div(begin, runs_.length) * runs_.length);
-    const std::int64_t to = sends ? end - (end % runs_.length) : end;
-    std::optional<border_for<R>> inner;
-    call_.attempt([&] {
-      fold_whole_runs(from, to, inner);
-      if (sends) out = packed(fold(detail::identity(reducer_), to, end));
-    });
-    call_.shift(sends ? &out : nullptr, receives ? &in : nullptr);
-    if (receives && in.size() == 0) return;
+    call_.shift(sends() ? &out_ : nullptr, receives() ? &in : nullptr);
+    if (in.size() == 0) return;
     call_.attempt([&] {
       const std::int64_t first = runs_.ended_by(begin);
-      border_for<R> all(reducer_, set(), first, runs_.ended_by(end) - first);
-      if (receives)
-        all.take_leaves(1, [&](std::int64_t) { return fold(resumed(in), begin, from); });
-      if (inner) all.take(*inner);
+      border_for<R> all(reducer_, set(), first, runs_.ended_by(items_.end()) - first);
+      all.take_leaves(1, [&](std::int64_t) { return fold(resumed(in), begin, first_whole()); });
+      if (inner_) all.take(*inner_);
       all.write(call_.offer(begin));
     });
   }
 
  private:
   isa set() const { return slice_backend<E>::instructions(on_); }
+
+  bool receives() const { return runs_.splits_at(items_.begin()); }
+  bool sends() const { return runs_.splits_at(items_.end()); }
+  bool within_one_run() const {
+    return receives() && sends() && runs_.ended_by(items_.begin()) == runs_.ended_by(items_.end());
+  }
+  /// Where the first run that begins here does.
+  std::int64_t first_whole() const {
+    return lesser(items_.end(), ceil_div(items_.begin(), runs_.length) * runs_.length);
+  }
 
   // An empty message says that a rank has failed, which the exchange then reports.
   message packed(const value& total) const {
@@ -136,9 +148,9 @@ class run_filler {
     return total;
   }
 
-  void fold_whole_runs(std::int64_t from, std::int64_t to, std::optional<border_for<R>>& into) {
+  const border_for<R>& fold_whole_runs(std::int64_t from, std::int64_t to) {
     border_for<R>& border =
-        into.emplace(reducer_, set(), runs_.ended_by(from), ceil_div(to - from, runs_.length));
+        inner_.emplace(reducer_, set(), runs_.ended_by(from), ceil_div(to - from, runs_.length));
     while (from < to) {
       const std::int64_t count = lesser(batch_of(reducer_), ceil_div(to - from, runs_.length));
       const std::int64_t next = from + lesser(to - from, count * runs_.length);
@@ -148,6 +160,7 @@ class run_filler {
       take_values(border, totals.data(), count);
       from = next;
     }
+    return border;
   }
 
   collective_call& call_;
@@ -155,6 +168,8 @@ class run_filler {
   const R& reducer_;
   slice<Space, Body> items_;
   run_layout runs_;
+  std::optional<border_for<R>> inner_;
+  message out_;
 };
 
 }  // namespace sheaf::detail::across

@@ -78,10 +78,12 @@ T take(std::string_view& bytes) {
   return load<T>(take_bytes(bytes, sizeof(T)));
 }
 
+/// Out of line, since g++ makes a slow string instruction of a copy that it knows to be short.
+void take_copy(std::string_view& bytes, void* out, std::size_t count);
+
 template <plain T>
 void take_array(std::string_view& bytes, T* out, std::size_t count) {
-  if (count == 0) return;
-  std::memcpy(static_cast<void*>(out), take_bytes(bytes, count * sizeof(T)), count * sizeof(T));
+  take_copy(bytes, static_cast<void*>(out), count * sizeof(T));
 }
 
 }  // namespace sheaf::detail::across

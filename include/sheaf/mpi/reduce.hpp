@@ -88,12 +88,20 @@ class rank_reduction {
     return all.close();
   }
 
-  /// The length of a run depends on the count of all items.
+  /// The length of a run depends on the count of all items. One exchange is enough if the whole is
+  /// named, and no two ranks share a run.
   void exchange_runs() {
-    call_.agree();
+    std::optional<run_filler<E, R, space_type, Body>> filler;
+    const auto start = [&](std::int64_t total, std::int64_t position) {
+      runs_ = {total, run_length(total, accumulator_bytes(reducer_))};
+      filler.emplace(call_, on_, reducer_, items_at(position), runs_).start();
+    };
+    if constexpr (is_placed<Given>) start(given_.whole.size(), stated_);
+    if (exchange()) return;
     check_all_there(operation, call_, given_);
-    runs_ = {call_.total(), run_length(call_.total(), accumulator_bytes(reducer_))};
-    run_filler(call_, on_, reducer_, items_at(call_.position()), runs_).offer();
+    // An empty slice has no stated position, but may have to pass a run on.
+    if (!filler || space().empty()) start(call_.total(), call_.position());
+    filler->finish();  // NOLINT(bugprone-unchecked-optional-access)
     exchange();
   }
 
@@ -187,11 +195,8 @@ auto parallel_reduce(MPI_Comm comm, const E& on, const Space& space, const R& r,
                 "sheaf: wrap the place for the result in sheaf::into or sheaf::onto.");
   if constexpr (detail::check_reduction<E, own, R, std::decay_t<Body>>() &&
                 detail::optional_destination<Destination>) {
-    return detail::across::checked_reduction(
-        comm, on, space, r,
-        detail::with_known_indices<R, own, detail::sends_code<E>>(
-            static_cast<detail::body_ref<Body>>(body)),
-        to);
+    return detail::across::checked_reduction(comm, on, space, r,
+                                             detail::across::prepared_body<E, own, R>(body), to);
   } else {
     return detail::ill_formed{};
   }

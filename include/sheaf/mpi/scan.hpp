@@ -153,8 +153,7 @@ void checked_scan(MPI_Comm comm, const E& on, const Given& given, Output& output
     if constexpr (check_scan_output<Kind, R, out, Destination>() &&
                   check_for_ranks<E, own, R, R, std::decay_t<Body>>() &&
                   (sends_code<E> || !compiling_for_gpu)) {
-      start_scan<Kind>(comm, on, given, std::span<out>(output), r,
-                       with_known_indices<R, own, sends_code<E>>(static_cast<body_ref<Body>>(body)),
+      start_scan<Kind>(comm, on, given, std::span<out>(output), r, prepared_body<E, own, R>(body),
                        to);
     }
   }

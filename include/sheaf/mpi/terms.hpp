@@ -162,6 +162,16 @@ void check_all_there(const char* operation, const collective_call& call, const G
   }
 }
 
+/// A body in the form that back ends take. A function decays to a pointer.
+template <class E, class Space, class R, class Body>
+decltype(auto) prepared_body(const Body& body) {
+  if constexpr (std::is_function_v<Body>) {
+    return &body;
+  } else {
+    return with_known_indices<R, Space, sends_code<E>>(body);
+  }
+}
+
 /// Reports what ranks can't do, and returns whether they can. `Kept` is as for a device.
 template <class E, class Space, class R, class Kept, class Body>
 constexpr bool check_for_ranks() {
