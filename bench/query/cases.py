@@ -30,6 +30,10 @@ class Case:
     # Arrow's aggregates, or None where it lacks one.
     arrow: list[Any] | None
     where: tuple[sheaf.Expr, str, pl.Expr] | None = field(default=None)
+    arrow_where: pc.Expression | None = None
+
+    def run(self, table: pa.Table, sort: bool) -> sheaf.Result:
+        return sheaf.aggregate(table, self.ours, self.by, self.where and self.where[0], sort=sort)
 
     def create_answer(self) -> str:
         """The statement for DuckDB, whose table is t."""

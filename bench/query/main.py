@@ -6,12 +6,9 @@ tiny tables. The ratio is for Sheaf from Python, unsorted as the peers are.
 """
 
 import ctypes
-import math
 import re
 import statistics
 import sys
-import time
-from collections.abc import Callable
 
 import duckdb
 import numpy as np
@@ -19,24 +16,8 @@ import polars as pl
 import pyarrow as pa
 import sheaf
 from cases import Case, duck_with, suites
-
-PEERS = ("DuckDB", "Polars", "Polars streaming", "Arrow")
-
-
-def best_of(timed: Callable[[], float]) -> float:
-    times: list[float] = []
-    while len(times) < 4 or (len(times) < 6 and sum(times) < 0.6) or sum(times) < 0.03:
-        times.append(timed())
-    return 1000 * min(times[1:])
-
-
-def milliseconds(call: Callable[[], object]) -> float:
-    def timed() -> float:
-        start = time.perf_counter()
-        call()
-        return time.perf_counter() - start
-
-    return best_of(timed)
+from timing import PEERS, best_of, milliseconds, print_row, time_peers
+from unusual import time_unusual
 
 
 def seconds_from_cpp(library: ctypes.CDLL, case: Case, table: pa.Table) -> float:
@@ -53,20 +34,12 @@ def time_case(
     duck: duckdb.DuckDBPyConnection,
     library: ctypes.CDLL,
 ) -> list[float]:
-    where, _, where_polars = case.where or (None, None, None)
-    sql = case.create_answer()
-    lazy = frame.lazy() if where_polars is None else frame.lazy().filter(where_polars)
-    lazy = lazy.group_by(case.by).agg(case.polars) if case.by else lazy.select(case.polars)
+    where = case.where and case.where[0]
     return [
         milliseconds(lambda: sheaf.aggregate(table, case.ours, case.by, where)),
         milliseconds(lambda: sheaf.aggregate(table, case.ours, case.by, where, sort=False)),
         best_of(lambda: seconds_from_cpp(library, case, table)),
-        milliseconds(lambda: duck.execute(sql)),
-        milliseconds(lambda: lazy.collect(engine="in-memory")),
-        milliseconds(lambda: lazy.collect(engine="streaming")),
-        milliseconds(lambda: table.group_by(case.by).aggregate(case.arrow))
-        if case.arrow
-        else math.inf,
+        *time_peers(case, table, frame, duck),
     ]
 
 
@@ -90,15 +63,7 @@ def main() -> None:
             for case in chosen:
                 times = time_case(case, table, frame, duck, library)
                 ratios.append(min(times[3:]) / times[1])
-                cells = (
-                    f"{t:.3g}" if t < 100 else f"{t:.0f}" if t < math.inf else "" for t in times
-                )
-                print(
-                    f"| {suite}: {case.name} |",
-                    " | ".join(cells),
-                    f"| {ratios[-1]:.2f} |",
-                    flush=True,
-                )
+                print_row(f"{suite}: {case.name}", times, ratios[-1])
     if ratios:
         print(f"\nGeometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}")
 
@@ -106,6 +71,8 @@ def main() -> None:
         values = np.random.default_rng(3).normal(size=size)
         ours, theirs = (milliseconds(lambda f=f, v=values: f(v)) for f in (sheaf.sum, np.sum))
         print(f"sheaf.sum of {size:,} doubles: {ours:.3g} ms, {theirs / ours:.2f} times numpy.sum")
+    print()
+    time_unusual(pattern)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pyarrow as pa
-import sheaf
 from cases import duck_with, suites
 
 
@@ -32,9 +31,7 @@ def megabytes(library: str, path: str, suite: str, name: str) -> float:
     if duck:
         duck.execute(case.create_answer())
     else:
-        sheaf.aggregate(
-            table, case.ours, case.by, case.where and case.where[0], sort=library == "sorted"
-        )
+        case.run(table, sort=library == "sorted")
     return resident("VmHWM") - before
 
 
