@@ -26,6 +26,7 @@ add_library(sheaf_query
   src/columns/table.cpp
   src/columns/vec.cpp
   src/columns/vector_block.cpp
+  src/query/cpu/dictionary_groups.cpp
   src/query/cpu/evaluator.cpp
   src/query/cpu/filter.cpp
   src/query/cpu/member_set.cpp
@@ -72,6 +73,7 @@ add_library(sheaf_query
   src/query/state/split.cpp
   src/query/state/sum_values.cpp
   src/query/state/transport.cpp
+  src/query/table_bytes.cpp
   src/query/wire.cpp)
 target_link_libraries(sheaf_query PUBLIC sheaf_relaxed PRIVATE sheaf_jit Boost::headers ${fmt_target})
 target_include_directories(sheaf_query SYSTEM PRIVATE ${SHEAF_XXHASH_DIR})

@@ -12,22 +12,27 @@
 
 #include <chrono>
 
+#include "../src/query/table_bytes.hpp"
+
 namespace {
 
 namespace nb = nanobind;
 using std::int64_t;
 
 using named_exprs = std::vector<std::pair<std::string, sheaf::expr>>;
+/// A key with no expression is the column of its name.
+using named_keys = std::vector<std::pair<std::string, std::optional<sheaf::expr>>>;
 using vector_view = nb::ndarray<nb::ro, nb::ndim<1>, nb::device::cpu>;
 using bytes_view = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
 std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
-sheaf::query make_query(const named_exprs& aggregates, const named_exprs& by,
+sheaf::query make_query(const named_exprs& aggregates, const named_keys& by,
                         const std::optional<sheaf::expr>& where, bool sort) {
   sheaf::query made{.where = where, .sort = sort};
   for (const auto& [name, value] : aggregates) made.aggregates.emplace_back(name, value);
-  for (const auto& [name, value] : by) made.by.emplace_back(name, value);
+  for (const auto& [name, value] : by)
+    made.by.emplace_back(name, value ? *value : sheaf::col(name));
   return made;
 }
 
@@ -215,6 +220,19 @@ void bind_inputs(nb::module_& core) {
   });
 }
 
+template <class Write, class T>
+nb::bytes bytes_of(const Write& write, const T& value) {
+  const std::string bytes = (nb::gil_scoped_release(), std::invoke(write, value));
+  return nb::bytes(bytes.data(), bytes.size());
+}
+
+template <class Read>
+auto from_bytes(const Read& read, const nb::bytes& bytes) {
+  const std::string_view view = view_of(bytes);
+  const nb::gil_scoped_release released;
+  return read(view);
+}
+
 void bind_results(nb::module_& core) {
   using sheaf::table;
   nb::class_<table>(core, "Table")
@@ -236,18 +254,20 @@ void bind_results(nb::module_& core) {
              const std::string text = self.to_string(rows);
              return nb::bytes(text.data(), text.size());
            })
-      .def("export", &export_table);
+      .def("export", &export_table)
+      .def("to_bytes",
+           [](const table& self) { return bytes_of(sheaf::detail::table_to_bytes, self); })
+      .def_static("from_bytes", [](const nb::bytes& bytes) {
+        return from_bytes(sheaf::detail::table_from_bytes, bytes);
+      });
   nb::class_<sheaf::partial_result>(core, "Partial")
       .def("groups", &sheaf::partial_result::groups)
       .def("to_bytes",
            [](const sheaf::partial_result& self) {
-             const std::string bytes = (nb::gil_scoped_release(), self.to_bytes());
-             return nb::bytes(bytes.data(), bytes.size());
+             return bytes_of(&sheaf::partial_result::to_bytes, self);
            })
       .def_static("from_bytes", [](const nb::bytes& bytes) {
-        const std::string_view view = view_of(bytes);
-        const nb::gil_scoped_release released;
-        return sheaf::partial_result::from_bytes(view);
+        return from_bytes(sheaf::partial_result::from_bytes, bytes);
       });
 }
 

@@ -10,15 +10,18 @@ from ._devices import Device
 from ._expr import Expr, col
 from ._lists import from_list
 from ._numpy import to_column
-from ._query import aggregate, settings
+from ._query import USUAL_SETTINGS, aggregate, settings
 from ._result import Result
 from ._tensors import Tensor, gpu_of
 
 _X = col("x")
+_SUM, _WHOLE_SUM, _MEAN = _X.sum(), _X.cast("decimal(38, 0)").sum(), _X.mean()
 
 
 def _lines(array: Any) -> list[Any]:
     """Views of one dimension that hold each item once, in any order."""
+    if array.ndim == 1:
+        return [array]
     array = array.transpose(np.argsort(np.abs(array.strides))[::-1].tolist())
     if array.flags.c_contiguous or array.size == 0:
         return [array.reshape(-1)]
@@ -35,7 +38,8 @@ def _reduce(values: Any, statistic: Expr, threads: int | None, device: str | Dev
         return aggregate({"x": values}, {"x": statistic}, threads=threads, device=device)["x"][0]
     query = _core.Query([("x", statistic.node)], [], None, False)
     rows = _core.from_arrays([[line] for line in lines])
-    return Result(_core.aggregate(rows, query, settings(device, threads)))["x"][0]
+    chosen = USUAL_SETTINGS if device is None and threads is None else settings(device, threads)
+    return Result(_core.aggregate(rows, query, chosen))["x"][0]
 
 
 def _as_array(values: Any) -> Any:
@@ -52,20 +56,20 @@ def sum(values: Any, *, threads: int | None = None, device: str | Device | None 
     """The true sum: a float, rounded once, as `math.fsum` gives; or an int or a Decimal."""
     values = _as_array(values)
     if not isinstance(values, (np.ndarray, Tensor)):
-        total = _reduce(values, _X.sum(), threads, device)
+        total = _reduce(values, _SUM, threads, device)
         return 0 if total is None else total
     plain = type(values) is np.ndarray and values.flags.forc and values.flags.aligned
     if plain and values.dtype == np.float64 and device in (None, "cpu"):
         return _core.sum_doubles(values, threads)
     if values.dtype.kind in "biu":
-        return int(_reduce(values, _X.cast("decimal(38, 0)").sum(), threads, device) or 0)
-    total = _reduce(values, _X.sum(), threads, device)
+        return int(_reduce(values, _WHOLE_SUM, threads, device) or 0)
+    total = _reduce(values, _SUM, threads, device)
     return 0.0 if total is None else total
 
 
 def mean(values: Any, *, threads: int | None = None, device: str | Device | None = None) -> float:
     """The true mean, rounded once. NaN for no items."""
-    result = _reduce(_as_array(values), _X.mean(), threads, device)
+    result = _reduce(_as_array(values), _MEAN, threads, device)
     return math.nan if result is None else float(result)
 
 

@@ -14,6 +14,9 @@ from ._tensors import Tensor, gpu_of
 
 Reader = Callable[[Any, list[str]], _core.Input]
 
+_SHORT_CHUNK = 512
+_COPIED_BYTES = 32 << 20
+
 
 def _check_names(names: Iterable[object], wanted: list[str]) -> None:
     """Has the C++ library report a column that is missing or there twice."""
@@ -22,8 +25,9 @@ def _check_names(names: Iterable[object], wanted: list[str]) -> None:
     for name in wanted:
         if counts[name] != 1:
             columns = [Column(other, "bool", np.empty(0, bool), None) for other in present]
-            key = [(name, _core.apply("col", [], name))]
-            _core.explain(_core.from_arrays([columns]), _core.Query([], key, None, False), None)
+            _core.explain(
+                _core.from_arrays([columns]), _core.Query([], [(name, None)], None, False), None
+            )
 
 
 def _rows_only(count: int) -> _core.Input:
@@ -86,6 +90,36 @@ def _from_arrow(table: Any, _wanted: list[str]) -> _core.Input:
     )
 
 
+def _has_few_arrays(table: Any) -> bool:
+    """pyarrow takes a microsecond to hand over each array of a table."""
+    columns = table.num_columns
+    chunks = table.column(0).num_chunks if columns > 0 and table.num_rows > 4096 else 1
+    return bool(columns * chunks <= 32)
+
+
+def _from_pyarrow(table: Any, wanted: list[str]) -> _core.Input:
+    import pyarrow
+
+    if _has_few_arrays(table):
+        return _from_arrow(table, wanted)
+    _check_names(table.column_names, wanted)
+    if not wanted:
+        return _rows_only(table.num_rows)
+    table = table.select(wanted)
+    chunks = max(column.num_chunks for column in table.columns)
+    if table.num_rows >= _SHORT_CHUNK * chunks or any(
+        map(pyarrow.types.is_dictionary, table.schema.types)
+    ):
+        return _from_arrow(table, wanted)
+    # Short chunks are quicker to copy together.
+    step = max(1 << 16, _COPIED_BYTES * table.num_rows // (table.get_total_buffer_size() + 1))
+    if step >= table.num_rows:
+        return _from_arrow(table.combine_chunks(), wanted)
+    pieces = (table.slice(first, step).combine_chunks() for first in range(0, len(table), step))
+    batches = (batch for piece in pieces for batch in piece.to_batches())
+    return _from_arrow(pyarrow.RecordBatchReader.from_batches(table.schema, batches), wanted)
+
+
 def _from_data_set(data_set: Any, wanted: list[str]) -> _core.Input:
     _check_names(data_set.schema.names, wanted)
     scanner = data_set.scanner(columns=wanted, batch_readahead=2, fragment_readahead=1)
@@ -113,6 +147,7 @@ def _from_duckdb(relation: Any, wanted: list[str]) -> _core.Input:
 _READERS: list[tuple[str, str, Reader]] = [
     ("pandas", "columns", _from_pandas),
     ("pyarrow", "scanner", _from_data_set),
+    ("pyarrow", "group_by", _from_pyarrow),
     ("polars", "collect_schema", _from_polars),
     ("duckdb", "project", _from_duckdb),
     ("_duckdb", "project", _from_duckdb),
@@ -137,6 +172,15 @@ def device_of(table: Any, wanted: list[str]) -> str | None:
         for name in wanted:
             if (gpu := gpu_of(table.get(name))) is not None:
                 return f"cuda:{gpu}"
+    return None
+
+
+def whole_input(table: Any) -> _core.Input | None:
+    """For a table that needn't be told which columns are read."""
+    kind: type = type(table)
+    read = _reader_for(kind)
+    if read is _from_arrow or (read is _from_pyarrow and _has_few_arrays(table)):
+        return _from_arrow(table, [])
     return None
 
 

@@ -46,9 +46,14 @@ def _strings(name: str, array: NDArray[Any]) -> tuple[list[Any], NDArray[np.bool
     return items, nulls
 
 
+def _mask_of(values: Any) -> Any:
+    return np.ma.getmask(values) if np.ma.isMaskedArray(values) else np.False_
+
+
 def to_column(name: str, values: Any) -> Column:
     """Copies only what the C++ library can't read where it is."""
-    nulls = np.ma.getmask(values) if np.ma.isMaskedArray(values) else np.ma.nomask
+    # Only a subclass can have a mask, and numpy.ma is slow to import.
+    nulls: Any = np.False_ if type(values) is np.ndarray else _mask_of(values)
     array = np.asarray(values)
     if array.ndim != 1:
         raise ValueError(f"sheaf: column {name!r} has {array.ndim} dimensions, but needs 1")
@@ -73,5 +78,5 @@ def to_column(name: str, values: Any) -> Column:
         raise ValueError(
             f"sheaf: column {name!r} has the type {array.dtype}, which isn't supported"
         )
-    validity = np.packbits(~nulls, bitorder="little") if nulls is not np.ma.nomask else None
+    validity = np.packbits(~nulls, bitorder="little") if nulls.ndim > 0 else None
     return Column(name, arrow_format, data, validity)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, get_args
 from . import _core
 from ._devices import Device, DeviceReport, open_device
 from ._expr import Expr, col
-from ._inputs import device_of, to_input
+from ._inputs import device_of, to_input, whole_input
 from ._result import Result
 
 if TYPE_CHECKING:
@@ -62,9 +62,14 @@ def settings(
     )
 
 
+USUAL_SETTINGS = settings()
+
+
 def _prepared(
     table: Any, query: _core.Query, options: Options
 ) -> tuple[_core.Input, _core.Query, _core.Settings]:
+    if not options and (rows := whole_input(table)) is not None:
+        return rows, query, USUAL_SETTINGS
     columns = query.columns()
     if options.get("device") is None:
         options["device"] = device_of(table, columns)
@@ -81,18 +86,23 @@ def _node(value: object, aggregate: str | None = None) -> _core.Node:
     return value.node
 
 
+def _key_node(key: str | Expr) -> _core.Node:
+    return (key if isinstance(key, Expr) else col(key)).node
+
+
 def _query(aggregates: Mapping[str, Expr], by: Keys, where: Expr | None, sort: bool) -> _core.Query:
     # The check for a Mapping is slow beside a small query, so the usual types come first.
     if not isinstance(aggregates, (dict, Mapping)):
         raise TypeError("sheaf: the aggregates must be a dict from names to expressions")
     listed = [] if by is None else [by] if isinstance(by, (str, Expr)) else by
+    keys: list[tuple[str, _core.Node | None]]
     if not isinstance(listed, list) and isinstance(listed, Mapping):
-        keys = list(listed.items())
+        keys = [(name, _key_node(key)) for name, key in listed.items()]
     else:
-        keys = [(str(key), key) for key in listed]
+        keys = [(key, None) if type(key) is str else (str(key), _key_node(key)) for key in listed]
     return _core.Query(
         [(name, _node(value, name)) for name, value in aggregates.items()],
-        [(name, (key if isinstance(key, Expr) else col(key)).node) for name, key in keys],
+        keys,
         None if where is None else _node(where),
         bool(sort),
     )

@@ -41,8 +41,11 @@ def _from_text(arrow_format: str) -> Callable[[bytes], object] | None:
 class Result:
     """Keys, and then aggregates. Any Arrow consumer reads it without a copy."""
 
-    def __init__(self, table: _core.Table) -> None:
-        self._table = table
+    def __init__(self, table: _core.Table | bytes) -> None:
+        self._table = _core.Table.from_bytes(table) if isinstance(table, bytes) else table
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Result, (self._table.to_bytes(),)
 
     @property
     def columns(self) -> list[str]:

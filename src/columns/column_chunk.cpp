@@ -74,17 +74,17 @@ void column_writer::append_nulls(const std::uint8_t* valid, int count) {
 }
 
 void column_writer::append_texts(std::span<const text> texts) {
-  const std::size_t short_room = texts.size() * sizeof(text);
-  heap_.resize(std::max(heap_.size(), heap_end_ + short_room));
-  std::uint8_t* heap = heap_.data();
+  // A short text is copied with all its 16 bytes.
+  std::size_t room = heap_end_ + sizeof(text);
+  for (const text& one : texts) room += one.view().size();
+  if (room > heap_.size()) heap_.resize(room);
+  std::uint8_t* const heap = heap_.data();
   std::size_t end = heap_end_;
   auto* offset = reinterpret_cast<std::int64_t*>(made_.values.data()) + made_.length;
   for (const text& one : texts) {
     const std::string_view bytes = one.view();
     if (one.is_long()) [[unlikely]] {
-      heap_.resize(std::max(heap_.size(), end + bytes.size() + short_room));
-      heap = heap_.data();
-      std::ranges::copy(bytes, heap + end);
+      std::memcpy(heap + end, bytes.data(), bytes.size());
     } else {
       std::memcpy(heap + end, &one, sizeof one);
     }

@@ -84,11 +84,22 @@ class column_view {
 
   /// Names the memory of a vector of consecutive rows, if there are so many.
   void announce(std::int64_t first, read_ahead& to) const;
+  /// Asks for the memory of some picked rows.
+  void prefetch_rows(const row_set& rows) const;
 
   /// A view whose row j is this one's `rows[j]`. They must outlive it.
   column_view through(const std::int64_t* rows) const {
     column_view made = *this;
     made.order_ = rows;
+    return made;
+  }
+
+  /// Of its dictionary, or 0 without one.
+  std::int64_t entries() const { return dictionary_ ? dictionary_->length_ : 0; }
+  /// A view of a dictionary column's indices, which it doesn't check.
+  column_view indices() const {
+    column_view made = *this;
+    made.dictionary_ = nullptr;
     return made;
   }
 

@@ -238,7 +238,18 @@ void column_view::load(const row_set& rows, vec& out, vec& spare) const {
     read_rows = {0, read_rows.count, ordered.data()};
   }
   dictionary_ ? load_through_dictionary(read_rows, out, spare) : load_stored(read_rows, out);
-  if (rows.dense > 0) out.fill_holes(field_->type().held(), rows.dense, rows.holes, rows.picked);
+  const held_as held = (dictionary_ ? field_->type() : field_->stored).held();
+  if (rows.dense > 0) out.fill_holes(held, rows.dense, rows.holes, rows.picked);
+}
+
+void column_view::prefetch_rows(const row_set& rows) const {
+  std::ptrdiff_t stride = stride_;
+  if (field_->form == layout::views) stride = 16;
+  if (field_->form == layout::offsets) stride = 4;
+  if (field_->form == layout::large_offsets) stride = 8;
+  if (order_ != nullptr || stride == 0) return;
+  const std::byte* const first = values_ + ((offset_ + rows.first) * stride);
+  for (int j = 0; j < rows.count; ++j) __builtin_prefetch(first + (rows.picked[j] * stride), 0, 2);
 }
 
 void column_view::announce(std::int64_t first, read_ahead& to) const {

@@ -34,26 +34,37 @@ alignas(64) constexpr auto text_masks = [] {
   std::memcpy(&to, &bytes, sizeof to);
 }
 
-/// Loads strings if they are all short, and returns whether they were. The first and the last
-/// offset must lie well within the heap.
+/// Loads strings if they are all short or all long, and returns whether they were. The first and
+/// the last offset must lie well within the heap.
 template <class Offset>
-bool cut_short_texts(const std::byte* offsets, const char* heap, int count, vec& out) {
+bool load_like_texts(const std::byte* offsets, const char* heap, int count, vec& out) {
   using word = std::make_unsigned_t<Offset>;
-  bool all_short = false;
-  out.compute([=, &all_short, to = out.write<text>()] {
+  bool alike = false;
+  out.compute([=, &alike, to = out.write<text>()] {
     const auto offset = [offsets](std::ptrdiff_t j) {
       return read<word>(offsets, j * std::ptrdiff_t{sizeof(word)});
     };
     const word first_size = offset(1) - offset(0);
     word any = 0;
     word differs = 0;
+    word least = first_size;
     for (int j = 0; j < count; ++j) {
       const word size = offset(j + 1) - offset(j);
       any |= size;
+      least = std::min(least, size);
       differs |= size ^ first_size;
     }
-    all_short = any <= text::most_inline;
-    if (!all_short) return;
+    // Sizes this small can't add up to offsets that wrap around.
+    alike = any <= text::most_inline || (least > text::most_inline && any < 1U << 20);
+    if (!alike) return;
+    if (least > text::most_inline) {
+      SHEAF_INDEPENDENT
+      for (int j = 0; j < count; ++j) {
+        to[j].low = reinterpret_cast<std::uint64_t>(heap) + offset(j);
+        to[j].high = (offset(j + 1) - offset(j)) | text::long_mark;
+      }
+      return;
+    }
     if (differs == 0) {
       const char* at = heap + offset(0);
 #pragma GCC unroll 4
@@ -65,7 +76,7 @@ bool cut_short_texts(const std::byte* offsets, const char* heap, int count, vec&
     for (int j = 0; j < count; ++j)
       cut_text(read<text_words>(heap + offset(j), 0), offset(j + 1) - offset(j), to[j]);
   });
-  return all_short;
+  return alike;
 }
 
 }  // namespace
@@ -83,7 +94,7 @@ void column_view::load_by_offsets(Row row, int count, vec& out) const {
   text* const to = out.write<text>();
   if constexpr (std::same_as<Row, consecutive>) {
     if (offset(row(0)) >= 0 && static_cast<std::uint64_t>(offset(row(count))) < roomy &&
-        cut_short_texts<Offset>(values_ + (row(0) * sizeof(Offset)), heap, count, out)) {
+        load_like_texts<Offset>(values_ + (row(0) * sizeof(Offset)), heap, count, out)) {
       return;
     }
   }

@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -9,11 +11,43 @@
 #include <utility>
 
 namespace sheaf::detail {
+namespace {
 
-void* map_pages(std::size_t bytes) {
+/// A virtual machine may hand freed huge pages to its host, and then takes milliseconds to get each
+/// one back, which is longer than many queries.
+std::array<std::atomic<void*>, 16> kept_pages;
+
+void* take_kept_page() {
+  for (std::atomic<void*>& place : kept_pages) {
+    if (place.load(std::memory_order_relaxed) == nullptr) continue;
+    if (void* const page = place.exchange(nullptr)) return page;
+  }
+  return nullptr;
+}
+
+bool keep_page(void* page) {
+  return std::ranges::any_of(kept_pages, [page](std::atomic<void*>& place) {
+    void* none = nullptr;
+    return place.load(std::memory_order_relaxed) == nullptr &&
+           place.compare_exchange_strong(none, page);
+  });
+}
+
+void* map_bytes(std::size_t bytes) {
   void* const area =
-      mmap(nullptr, bytes + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (area == MAP_FAILED) throw std::bad_alloc();
+  return area;
+}
+
+/// `fresh` of its bytes are to be new. As many kept pages are freed, so that they raise no peak.
+void* map_aligned(std::size_t bytes, std::size_t fresh) {
+  for (; fresh > 0; fresh -= huge_page) {
+    void* const page = take_kept_page();
+    if (page == nullptr) break;
+    munmap(page, huge_page);
+  }
+  void* const area = map_bytes(bytes + huge_page);
   const std::size_t lead = -reinterpret_cast<std::uintptr_t>(area) % huge_page;
   std::byte* const start = static_cast<std::byte*>(area) + lead;
   if (lead > 0) munmap(area, lead);
@@ -22,19 +56,42 @@ void* map_pages(std::size_t bytes) {
   return start;
 }
 
+/// It may hold anything.
+void* take_pages(std::size_t bytes) {
+  void* const page = bytes == huge_page ? take_kept_page() : nullptr;
+  return page != nullptr ? page : map_aligned(bytes, bytes);
+}
+
+}  // namespace
+
+void* map_pages(std::size_t bytes) {
+  void* const page = bytes == huge_page ? take_kept_page() : nullptr;
+  return page != nullptr ? std::memset(page, 0, bytes) : map_aligned(bytes, bytes);
+}
+
 void* grow_pages(void* block, std::size_t bytes, std::size_t new_bytes) {
   // Moving into an aligned area keeps the pages huge, and leaves one mapping to be moved again.
-  void* const area = map_pages(new_bytes);
+  void* const area = map_aligned(new_bytes, new_bytes - bytes);
   if (mremap(block, bytes, new_bytes, MREMAP_MAYMOVE | MREMAP_FIXED, area) != MAP_FAILED)
     return area;
-  unmap_pages(area, new_bytes);
+  munmap(area, new_bytes);
   throw std::bad_alloc();
 }
 
-void unmap_pages(void* block, std::size_t bytes) { munmap(block, bytes); }
+void unmap_pages(void* block, std::size_t bytes) {
+  auto* rest = static_cast<std::byte*>(block);
+  for (; bytes > 0 && keep_page(rest); bytes -= huge_page) rest += huge_page;
+  if (bytes > 0) munmap(rest, bytes);
+}
 
-page_slices::~page_slices() {
-  for (void* page : pages_) unmap_pages(page, huge_page);
+void* map_small_pages(std::size_t bytes) {
+  void* const area = map_bytes(bytes);
+  madvise(area, bytes, MADV_NOHUGEPAGE);
+  return area;
+}
+
+void unmap_small_pages(void* block, std::size_t bytes) {
+  if (block != nullptr) munmap(block, bytes);
 }
 
 void page_slices::push(void* block, std::size_t bytes) {
@@ -48,8 +105,10 @@ void* page_slices::take(std::size_t bytes) {
   while (size < huge_page && free_[std::countr_zero(size)] == nullptr) size *= 2;
   void* block = nullptr;
   if (size == huge_page) {
-    pages_.reserve(pages_.size() + 1);
-    block = pages_.emplace_back(map_pages(huge_page));
+    // Other threads shouldn't wait while the page is cleared.
+    lock.unlock();
+    block = std::memset(take_pages(huge_page), 0, 1);
+    lock.lock();
   } else {
     free_block*& first = free_[std::countr_zero(size)];
     block = std::exchange(first, first->next);
@@ -60,15 +119,29 @@ void* page_slices::take(std::size_t bytes) {
 }
 
 void page_slices::give_back(void* block, std::size_t bytes) noexcept {
-  const std::lock_guard lock(mutex_);
-  push(block, bytes);
+  std::unique_lock lock(mutex_);
+  for (; bytes < huge_page; bytes *= 2) {
+    const bool is_upper = (reinterpret_cast<std::uintptr_t>(block) & bytes) != 0;
+    auto* const own = static_cast<std::byte*>(block);
+    void* const other_half = is_upper ? own - bytes : own + bytes;
+    free_block** link = &free_[std::countr_zero(bytes)];
+    while (*link != nullptr && *link != other_half) link = &(*link)->next;
+    if (*link == nullptr) {
+      push(block, bytes);
+      return;
+    }
+    *link = (*link)->next;
+    if (is_upper) block = other_half;
+  }
+  lock.unlock();
+  unmap_pages(block, huge_page);
 }
 
 std::pmr::memory_resource* page_resource() {
   constexpr std::size_t least_mapped = huge_page / 4;
   class pages final : public std::pmr::memory_resource {
     void* do_allocate(std::size_t bytes, std::size_t alignment) override {
-      return bytes >= least_mapped ? map_pages(in_huge_pages(bytes))
+      return bytes >= least_mapped ? take_pages(in_huge_pages(bytes))
                                    : std::pmr::new_delete_resource()->allocate(bytes, alignment);
     }
     void do_deallocate(void* block, std::size_t bytes, std::size_t alignment) override {

@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <memory_resource>
 #include <mutex>
-#include <vector>
 
 namespace sheaf::detail {
 
@@ -21,17 +20,18 @@ constexpr std::size_t in_huge_pages(std::size_t bytes) {
 void* map_pages(std::size_t bytes);
 /// Keeps the contents, without a copy.
 void* grow_pages(void* block, std::size_t bytes, std::size_t new_bytes);
+/// The process keeps a few of them for the next blocks.
 void unmap_pages(void* block, std::size_t bytes);
 
-/// Cuts huge pages into zeroed blocks whose sizes are powers of two. Any thread may use it.
+void* map_small_pages(std::size_t bytes);
+/// The block may be null.
+void unmap_small_pages(void* block, std::size_t bytes);
+
+/// Cuts huge pages into zeroed blocks whose sizes are powers of two. Freed halves join again, and a
+/// page that is all free is unmapped. Any thread may use it. All blocks must be given back.
 class page_slices {
  public:
   static constexpr std::size_t least = 16 << 10;
-
-  page_slices() = default;
-  page_slices(const page_slices&) = delete;
-  page_slices& operator=(const page_slices&) = delete;
-  ~page_slices();
 
   void* take(std::size_t bytes);
   void give_back(void* block, std::size_t bytes) noexcept;
@@ -43,7 +43,6 @@ class page_slices {
   void push(void* block, std::size_t bytes);
 
   std::mutex mutex_;
-  std::vector<void*> pages_;
   /// By the logarithm of their size.
   std::array<free_block*, 22> free_{};
 };

@@ -57,7 +57,7 @@ inline int count_of(group_ids ids) { return static_cast<int>(ids.size()); }
 /// little before. A processor drops the prefetches that it has no room for, so not all go first.
 template <std::size_t Reach = 0, class Place, class Work>
 [[gnu::always_inline]] inline void with_prefetch(int count, const Place& place, const Work& work) {
-  constexpr int distance = 32;
+  constexpr int distance = 64;
   const auto ask = [&](int j) {
     const auto address = reinterpret_cast<std::uintptr_t>(place(j));
     prefetch(address);

@@ -36,13 +36,24 @@ zeroed_bytes::~zeroed_bytes() {
 }
 
 void zeroed_bytes::release() {
-  if (size_ >= huge_page) {
+  if (sparse_) {
+    unmap_small_pages(data_, size_);
+  } else if (size_ >= huge_page) {
     unmap_pages(data_, size_);
   } else if (sliced_) {
     account_->slices.give_back(data_, size_);
   } else {
     operator delete(data_, line);
   }
+}
+
+void zeroed_bytes::make_sparse(std::size_t bytes) {
+  // A small page's fault is dear, so this pays only where it spares several huge ones.
+  if (bytes < 4 * huge_page) return;
+  account_->take(bytes);
+  size_ = bytes;
+  sparse_ = true;
+  data_ = map_small_pages(bytes);
 }
 
 void zeroed_bytes::grow(std::size_t bytes) {

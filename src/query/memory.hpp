@@ -42,11 +42,14 @@ class zeroed_bytes {
   budget& account() const { return *account_; }
   /// To at least this size.
   void grow(std::size_t bytes);
+  /// For an empty block, of which few parts will be touched. It must not grow afterwards.
+  void make_sparse(std::size_t bytes);
 
  private:
   void release();
   void swap(zeroed_bytes& other) noexcept {
     std::swap(sliced_, other.sliced_);
+    std::swap(sparse_, other.sparse_);
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
     std::swap(account_, other.account_);
@@ -56,13 +59,17 @@ class zeroed_bytes {
   void* data_ = nullptr;
   std::size_t size_ = 0;
   bool sliced_ = false;
+  bool sparse_ = false;
 };
 
 template <class T>
 class zeroed_array {
  public:
   explicit zeroed_array(budget& account) : bytes_(account) {}
-  zeroed_array(budget& account, std::size_t count) : bytes_(account) { cover(count); }
+  zeroed_array(budget& account, std::size_t count, bool sparse = false) : bytes_(account) {
+    if (sparse) bytes_.make_sparse(count * sizeof(T));
+    cover(count);
+  }
 
   T* data() const { return static_cast<T*>(bytes_.data()); }
   T& operator[](std::size_t k) const { return data()[k]; }

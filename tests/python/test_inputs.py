@@ -29,6 +29,7 @@ COUNT = {"n": sheaf.count()}
 
 PRODUCERS = {
     "table": lambda: pa.table(DATA),
+    "many columns": lambda: pa.table(DATA | {f"unused {k}": [[k]] * 4 for k in range(40)}),
     "batch": lambda: pa.record_batch(DATA),
     "reader": lambda: pa.table(DATA).to_reader(1),
     "struct": lambda: pa.table(DATA).take([0, 0, 1, 2, 3]).to_struct_array().chunk(0)[1:],
@@ -76,6 +77,44 @@ def test_results_print_and_convert():
     assert result.to_duckdb().fetchall() == [("a", None), ("b", 5.5), (None, 2)]
     assert "\x1b" not in repr(sheaf.aggregate({"k": ["\x1b[2J"]}, COUNT, "k"))
     assert "exact sum of $1" in sheaf.explain(pa.table(DATA), SUM, "k")
+
+
+@pytest.mark.parametrize("rows", [0, 20_000])
+def test_results_of_all_types_can_be_pickled(rows):
+    numbers = pa.array(np.arange(rows), mask=np.arange(rows) % 1000 == 7)
+    kinds = [pa.bool_(), pa.uint64(), pa.float32(), pa.string(), pa.decimal128(38, 18)]
+    kinds += [pa.timestamp("ns", "UTC"), pa.duration("s")]
+    columns = {str(kind): numbers.cast(kind) for kind in kinds}
+    columns |= {"null": pa.nulls(rows), "long": pa.array([b"\xff" * 20] * rows, pa.binary())}
+    result = sheaf.aggregate(pa.table(columns), COUNT, list(columns))
+    assert pickle.loads(pickle.dumps(result)).to_arrow().equals(result.to_arrow())
+    _, (state,) = result.__reduce__()
+    for broken in (state[:-1], state[1:], b""):
+        with pytest.raises(ValueError, match="corrupt"):
+            sheaf.Result(broken)
+
+
+@pytest.mark.parametrize("copied_bytes", [1, 10**9])
+def test_short_chunks_are_as_one(copied_bytes, monkeypatch):
+    monkeypatch.setattr(sheaf._inputs, "_COPIED_BYTES", copied_bytes)
+    table = pa.table({name: values * 40_000 for name, values in DATA.items()})
+    cut = pa.Table.from_batches(table.to_batches(77))
+    assert sheaf.aggregate(cut, SUM, "k").to_pydict() == EXPECTED | {"sum": [None, 220e3, 80e3]}
+    assert sheaf.aggregate(cut, COUNT)["n"] == [160_000]
+
+
+@pytest.mark.mirrored
+def test_the_mean_of_durations_is_the_nearest_tick():
+    groups = [[1, 2], [2, 3], [-1, -2], [-2, -3], [0, 0, 2], [2**63 - 1] * 3, [None]]
+    table = pa.table(
+        {
+            "k": [key for key, ticks in enumerate(groups) for _ in ticks],
+            "x": pa.array(itertools.chain(*groups), pa.duration("ns")),
+        }
+    )
+    means = sheaf.aggregate(table, {"mean": col("x").mean()}, "k").to_arrow()["mean"]
+    assert means.type == pa.duration("ns")
+    assert means.cast(pa.int64()).to_pylist() == [2, 2, -2, -2, 1, 2**63 - 1, None]
 
 
 @pytest.mark.mirrored_fully
@@ -172,6 +211,8 @@ def spoiled(array, buffer, index, value):
         lambda: spoiled(pa.array(["abc", "de", "f"]), 1, 1, -4),
         lambda: spoiled(pa.array(["a", "b"]).dictionary_encode(), 1, 1, 2),
         lambda: spoiled(pa.array(["a", "b"]).dictionary_encode(), 1, 0, -1),
+        lambda: spoiled(pa.array(["a", "b"] * 50).dictionary_encode(), 1, 70, 2),
+        lambda: spoiled(pa.array(["a" * 20] * 2000), 1, 70, 10**6),
         lambda: spoiled(pa.array(["a" * 20], pa.string_view()), 1, 2, 5),
         lambda: spoiled(pa.array(["a" * 20], pa.string_view()), 1, 3, 10**6),
     ],

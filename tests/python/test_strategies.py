@@ -1,6 +1,7 @@
 """Data that steers a query down each of its paths. Which one it takes must change no result."""
 
 import math
+import operator
 import pickle
 from collections import defaultdict
 
@@ -73,6 +74,10 @@ MANY_KEYS = {
     "few, then many": lambda rng: {
         "k": rng.integers(0, 2**62, ROWS) >> np.repeat([58, 0], ROWS // 2)
     },
+    "mostly one": lambda rng: {"k": rng.integers(0, 10**5, ROWS) * (rng.random(ROWS) < 0.1)},
+    "dictionary": lambda rng: {
+        "k": as_text(rng.integers(0, 10**5, ROWS), "a text of some length: ").dictionary_encode()
+    },
     "floats": lambda rng: {"k": nullable(rng, rng.normal(size=ROWS).round(5) + 0.0)},
     "short and long": lambda rng: {
         "k": as_text(nullable(rng, rng.integers(0, 2 * 10**5, ROWS)), "ten bytes:")
@@ -126,15 +131,51 @@ def test_keys_that_outgrow_each_guess(seed):
 
 
 @pytest.mark.parametrize(
-    "shares", [(99, 99, 99), (99, 80, 95), (90, 20, 99), (5, 99, 50), (0, 9, 9)]
+    "shares", [(99, 99, 99), (99, 80, 95), (90, 20, 99), (5, 99, 50), (15, 15, 15), (0, 9, 9)]
 )
 def test_filters_in_stages(shares):
     rng = np.random.default_rng(sum(shares))
-    gates = {name: nullable(rng, rng.integers(0, 100, 9000)) for name in "pqr"}
-    table = with_values(rng, k=as_text(rng.integers(0, 200, 9000), "thirteen long"), **gates)
+    gates = {name: nullable(rng, rng.integers(0, 100, 90_000)) for name in "pqr"}
+    table = with_values(rng, k=as_text(rng.integers(0, 200, 90_000), "thirteen long"), **gates)
     p, q, r = (col(name) < share for name, share in zip(gates, shares, strict=True))
     sql = " and ".join(f"{name} < {share}" for name, share in zip(gates, shares, strict=True))
     expect_like_duckdb(sheaf.aggregate(table, AGGREGATES, "k", p & (q & r) & p), table, ["k"], sql)
+
+
+@pytest.mark.parametrize("share", [10, 50, 95, 100])
+@pytest.mark.parametrize("by", [["a"], ["a", "b", "tag"], ["a", "v"]])
+def test_keys_in_dictionaries(by, share):
+    rng = np.random.default_rng(share)
+
+    def encoded(values):
+        """Each chunk has other entries, among which are nulls and repeats."""
+        return pa.chunked_array(
+            pa.DictionaryArray.from_arrays(
+                nullable(rng, rng.integers(0, 12, rows, np.int8)), pa.array(rng.choice(values, 12))
+            )
+            for rows in (20_000, 30, 20_000)
+        )
+
+    table = with_values(
+        rng,
+        a=encoded([None, "", "short", *(f"a long text, of number {k}" for k in range(9))]),
+        b=encoded([None, *range(9)]),
+        p=rng.integers(0, 100, 40_030),
+    )
+    table = table.set_column(table.column_names.index("tag"), "tag", encoded(["x", "y", None]))
+    plain = pa.table({name: table[name].to_pylist() for name in ("a", "b", "tag")})
+    for name in ("p", "v", "x", "huge"):
+        plain = plain.append_column(name, table[name])
+    result = sheaf.aggregate(table, AGGREGATES, by, col("p") < share)
+    expect_like_duckdb(result, plain, by, f"p < {share}")
+
+
+@pytest.mark.parametrize("threads", [1, 7])
+def test_many_distinct_values_in_few_groups(threads):
+    rng = np.random.default_rng(threads)
+    keys, values = rng.integers(0, 100, ROWS), rng.integers(0, 50_000, ROWS)
+    result = sheaf.aggregate({"k": keys, "v": values}, {"n": v.n_unique()}, "k", threads=threads)
+    assert result["n"] == np.bincount(np.unique(100 * values + keys) % 100).tolist()
 
 
 KEY_PATTERNS = {
@@ -142,6 +183,7 @@ KEY_PATTERNS = {
     "four": lambda rows: np.arange(rows) % 4,
     "seven": lambda rows: np.arange(rows) % 7,
     "runs": lambda rows: np.arange(rows) // 333 % 3,
+    "mostly one": lambda rows: np.arange(rows) % 99 * (np.arange(rows) % 10 == 3),
 }
 
 
@@ -228,12 +270,13 @@ def test_large_sets_of_members(step):
 
 
 @pytest.mark.mirrored
-def test_long_keys_sort_by_all_their_bytes():
+@pytest.mark.parametrize("prefixes", [[12, 15, 16, 40], [16, 31, 47, 60, 600]])
+def test_long_keys_sort_by_all_their_bytes(prefixes):
     rng = np.random.default_rng(5)
     keys = [
-        b"p" * int(rng.choice([12, 15, 16, 40]))
+        b"p" * int(rng.choice(prefixes))
         + bytes(rng.choice([0, 0, 1, 255], rng.integers(12)).tolist())
-        for _ in range(5000)
+        for _ in range(15_000)
     ]
     assert sheaf.aggregate({"k": keys}, {}, "k")["k"] == sorted(set(keys))
 
@@ -245,3 +288,21 @@ def test_years_and_months_of_every_day_of_an_era(first):
     result = sheaf.aggregate({"v": days}, {}, {"v": v, "year": v.year(), "month": v.month()})
     assert result["year"] == (days.astype("M8[Y]").astype(int) + 1970).tolist()
     assert result["month"] == (days.astype("M8[M]").astype(int) % 12 + 1).tolist()
+
+
+@pytest.mark.mirrored
+@pytest.mark.parametrize("unit", ["D", "s", "ns"])
+def test_years_beside_literals(unit):
+    years = np.repeat([1699, 1700, 1701, 1969, 1970, 1971, 2000, 2001, 2200, 2201], 3)
+    steps = np.tile([-1, 0, 1], 10)
+    times = (years - 1970).astype("M8[Y]").astype(f"M8[{unit}]") + steps.astype(f"m8[{unit}]")
+    table = {"k": np.arange(31), "v": np.append(times, np.array("NaT", times.dtype))}
+    tests = [
+        (compare, year)
+        for compare in (getattr(operator, name) for name in ("lt", "le", "eq", "ne", "ge", "gt"))
+        for year in (1699, 1700, 1970, 2000, 2200)
+    ]
+    aggregates = {str(k): compare(v.year(), year).any() for k, (compare, year) in enumerate(tests)}
+    result = sheaf.aggregate(table, aggregates, "k")
+    for k, (compare, year) in enumerate(tests):
+        assert result[str(k)] == [*compare(years - (steps < 0), year).tolist(), None]

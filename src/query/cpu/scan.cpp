@@ -4,6 +4,7 @@
 // all share. If its groups had few rows each, rows then go straight to the partitions for a while.
 #include "scan.hpp"
 
+#include "dictionary_groups.hpp"
 #include "filter.hpp"
 #include "router.hpp"
 
@@ -22,13 +23,19 @@ constexpr std::int64_t useful_rows_per_group = 3;
 /// Once the groups have proved too many, a thread's own table only has to catch the frequent ones,
 /// and is kept small enough for the cache.
 constexpr std::int64_t cached_groups = 1 << 15;
+constexpr std::size_t spreadable_groups = 64;
 /// All threads' own tables together, which groups with many cells or values of any spread reach
 /// before their count says so.
 constexpr std::size_t most_private_bytes = 256 << 20;
 
 struct worker {
   worker(const plan& of, std::unique_ptr<group_table> own, isa set)
-      : table(std::move(own)), room(*table), filter(of, set), rows(of.rows, set), spare(set) {
+      : table(std::move(own)),
+        room(*table),
+        filter(of, set),
+        rows(of.rows, set),
+        by_indices(of, set),
+        spare(set) {
     carried.reserve(of.carried.size());
     for (const int step : of.carried) carried.push_back(&rows[step]);
   }
@@ -38,25 +45,46 @@ struct worker {
     read_ahead& ahead = room.keys.ahead;
     ahead.clear();
     for (int k = 0; k < filter.mostly_read(); ++k) from.columns[k].announce(first + all, ahead);
-    const row_set kept = filter.apply(from, {first, all}, spare, ahead);
-    if (kept.count > 0) add(from, kept);
+    filter.feed(from, {first, all}, spare, ahead, [&](const row_set& kept) { add(from, kept); });
     ahead.advance(read_ahead::turns);
   }
 
+  /// Comes after the last vector that this thread takes of a batch.
+  void leave(const batch& from) {
+    filter.drain(from, spare, room.keys.ahead, [&](const row_set& kept) { add(from, kept); });
+  }
+
   void add(const batch& from, const row_set& kept) {
-    rows.run(kept.count, [&](int place, vec& out) { from.columns[place].load(kept, out, spare); });
+    alignas(cache_line) per_row<group_id> ids;
+    const bool located = !routes && by_indices.locate(from, kept, *table, room, ids.data());
+    rows.run(kept.count, [&](int place, vec& out) {
+      if (!located || !by_indices.is_only_key(place)) from.columns[place].load(kept, out, spare);
+    });
     if (routes) {
       routes->add(carried, kept.count, room.keys);
-    } else {
-      table->add(carried, kept.count, room);
-      rows_in_table += kept.count;
+      return;
     }
+    located ? table->add({ids.data(), kept.count, table->size()}, carried, room)
+            : table->add(carried, kept.count, room);
+    rows_in_table += kept.count;
+  }
+
+  /// Distinct values weigh as groups do, if there are enough groups for partitions to share them.
+  std::int64_t weight() const {
+    const std::size_t values = table->size() >= spreadable_groups ? table->distinct_values() : 0;
+    return static_cast<std::int64_t>(std::max(table->size(), values));
   }
 
   /// With nearly a group for each row, it is sure to become too large.
   bool is_full(std::int64_t most) const {
-    const std::int64_t groups = std::ssize(*table);
+    const std::int64_t groups = weight();
     return groups > most || (groups > cached_groups && 8 * groups > 7 * rows_in_table);
+  }
+
+  void start_table(std::unique_ptr<group_table> empty) {
+    table = std::move(empty);
+    rows_in_table = 0;
+    by_indices.forget();
   }
 
   std::unique_ptr<group_table> table;
@@ -66,6 +94,7 @@ struct worker {
   table_room room;
   row_filter filter;
   evaluator rows;
+  dictionary_groups by_indices;
   std::vector<const vec*> carried;
   vec spare;
 };
@@ -95,31 +124,26 @@ class scanner final : public batch_scanner {
   void flush() override { run_wave(std::exchange(waiting_, 0)); }
 
   void merge() override {
-    if (shared_) {
+    if (shared_ || need_partitions(own_tables())) {
       empty_tables();
       shared_->seal();
       return;
     }
-    std::vector<std::unique_ptr<group_table>>& tables = state_.tables;
+    std::vector<std::unique_ptr<group_table>> tables;
     for (worker* one : workers_.made()) tables.push_back(std::move(one->table));
     if (tables.empty()) tables.push_back(make_table());
-    // In pairs, so that the merges of each round run side by side.
-    while (tables.size() > 1) {
-      const std::size_t kept = (tables.size() + 1) / 2;
-      for_each_unit(on_, tables.size() - kept, [&](std::size_t k) {
-        std::unique_ptr<group_table> other = std::move(tables[kept + k]);
-        if (other->size() > tables[k]->size()) std::swap(other, tables[k]);
-        other->seal();
-        tables[k]->absorb(*other);
-      });
-      tables.resize(kept);
-    }
-    tables[0]->seal();
+    state_.tables.push_back(merge_in_pairs(on_, std::move(tables)));
   }
 
  private:
   std::unique_ptr<group_table> make_table() const {
     return state_.make_table(on_.instructions(), map_places_for(expected_rows_));
+  }
+
+  std::vector<const group_table*> own_tables() const {
+    std::vector<const group_table*> tables;
+    for (const worker* one : workers_.made()) tables.push_back(one->table.get());
+    return tables;
   }
 
   void report(std::int64_t rows) {
@@ -150,6 +174,7 @@ class scanner final : public batch_scanner {
       report(state_.rows_read + (done < vectors ? rows / vectors * done : rows));
     }
     state_.rows_read += rows;
+    batches_read_ += std::ssize(wave_);
     wave_.clear();
     first_vectors_.resize(1);
   }
@@ -159,7 +184,9 @@ class scanner final : public batch_scanner {
     std::size_t at = std::ranges::upper_bound(first_vectors_, begin) - first_vectors_.begin() - 1;
     for (std::int64_t k = begin; k < end; ++k) {
       while (k >= first_vectors_[at + 1]) ++at;
+      own.by_indices.enter(wave_[at], batches_read_ + static_cast<std::int64_t>(at));
       own.take(wave_[at], (k - first_vectors_[at]) * vector_rows);
+      if (k + 1 == std::min(end, first_vectors_[at + 1])) own.leave(wave_[at]);
     }
   }
 
@@ -169,7 +196,7 @@ class scanner final : public batch_scanner {
     std::int64_t groups = 0;
     std::int64_t rows = 0;
     for (const worker* one : all) {
-      groups += std::ssize(*one->table);
+      groups += one->weight();
       rows += one->rows_in_table;
     }
     step_ = std::clamp(short_step * rows / (8 * groups + 1), short_step,
@@ -188,19 +215,14 @@ class scanner final : public batch_scanner {
 
   void empty_tables() {
     const std::vector<worker*> all = workers_.made();
-    std::vector<const group_table*> tables;
-    tables.reserve(all.size());
-    for (const worker* one : all) tables.push_back(one->table.get());
+    const std::vector<const group_table*> tables = own_tables();
     for_each_unit(on_, all.size(), [&](std::size_t k) { all[k]->table->seal(); });
     if (!shared_) {
       shared_ = std::make_unique<partitions>(
           on_, state_, *std::ranges::max(tables, {}, &group_table::size), pause_);
     }
     shared_->absorb(tables);
-    for (worker* one : all) {
-      one->table = make_table();
-      one->rows_in_table = 0;
-    }
+    for_each_unit(on_, all.size(), [&](std::size_t k) { all[k]->start_table(make_table()); });
   }
 
   void deliver() {
@@ -233,6 +255,7 @@ class scanner final : public batch_scanner {
   /// For each batch of the wave, and then its end.
   std::vector<std::int64_t> first_vectors_{0};
   std::int64_t step_ = short_step;
+  std::int64_t batches_read_ = 0;
   std::int64_t vectors_read_ = 0;
   std::int64_t expected_rows_ = 0;
 };

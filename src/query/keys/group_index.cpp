@@ -114,7 +114,10 @@ void group_index::choose_index() {
                       wanted == grouping::global_hashed;
   if (!hashed && layout_.bits() < 32 && (std::size_t{1} << layout_.bits()) <= most_places) {
     slots_.reset();
-    group_id* const map = map_.emplace(context_.account, std::size_t{1} << layout_.bits()).data();
+    // Texts use few of the values that their bits could have, and those in clusters.
+    const bool sparse = std::ranges::count(types_, held_as::text, &data_type::held) > 0;
+    const std::size_t places = std::size_t{1} << layout_.bits();
+    group_id* const map = map_.emplace(context_.account, places, sparse).data();
     for (group_id id = 0; id < size_; ++id) map[stored_[id]] = id + 1;
   } else if (!slots_) {
     hash_slots& slots = slots_.emplace(context_);
@@ -141,14 +144,7 @@ void group_index::find_direct(group_id* map, key_room& room, int count, group_id
     return;
   }
   const std::uint64_t* const packed = room.packed(1);
-  std::uint32_t any = 0;
-  for (std::ptrdiff_t first = 0; first < count; first += read_ahead::slice) {
-    room.ahead.advance();
-    const std::ptrdiff_t end = std::min<std::ptrdiff_t>(first + read_ahead::slice, count);
-#pragma GCC unroll 8
-    for (std::ptrdiff_t j = first; j < end; ++j) any |= ids[j] = map[packed[j]] - 1;
-  }
-  if (any >> 31 == 0) return;
+  if (!look_up(map, packed, count, ids, room.ahead)) return;
 
   per_row<std::uint8_t> fresh;
   vectorised(context_.set, [&fresh, ids, count] {

@@ -31,6 +31,21 @@ class key_room {
   std::size_t width_ = 0;
 };
 
+/// Reads each row's group from a map of their numbers plus one. Returns whether some had none,
+/// whose numbers then have their top bit set.
+template <class Place>
+bool look_up(const group_id* map, const Place* places, int count, group_id* ids,
+             read_ahead& ahead) {
+  std::uint32_t any = 0;
+  for (std::ptrdiff_t first = 0; first < count; first += read_ahead::slice) {
+    ahead.advance();
+    const std::ptrdiff_t end = std::min<std::ptrdiff_t>(first + read_ahead::slice, count);
+#pragma GCC unroll 8
+    for (std::ptrdiff_t j = first; j < end; ++j) any |= ids[j] = map[places[j]] - 1;
+  }
+  return any >> 31 != 0;
+}
+
 class group_index {
  public:
   group_index(std::vector<data_type> types, const table_context& context);

@@ -4,6 +4,8 @@
 
 #include <boost/sort/pdqsort/pdqsort.hpp>
 
+#include "../buckets.hpp"
+
 namespace sheaf::detail {
 namespace {
 
@@ -12,7 +14,11 @@ using parts_view = std::span<const group_index* const>;
 /// Eight bytes of a text from `depth` on, in their order. Past its end they are 0.
 std::uint64_t head_of(std::string_view bytes, std::size_t depth) {
   std::uint64_t word = 0;
-  if (depth < bytes.size()) bytes.copy(reinterpret_cast<char*>(&word), sizeof word, depth);
+  if (depth + sizeof word <= bytes.size()) {
+    std::memcpy(&word, bytes.data() + depth, sizeof word);
+  } else if (depth < bytes.size()) {
+    bytes.copy(reinterpret_cast<char*>(&word), sizeof word, depth);
+  }
   return __builtin_bswap64(word);
 }
 
@@ -43,15 +49,13 @@ void sort_by_heads(std::span<sorted_group> groups, sorted_group* spare) {
   constexpr int most_bits = 12;
   const auto top = static_cast<int>(std::bit_width(varying));
   const int bits = std::min({static_cast<int>(std::bit_width(groups.size())) + 1, most_bits, top});
-  const auto digit = [shift = top - bits, mask = (1U << bits) - 1](const sorted_group& one) {
-    return (one.head >> shift) & mask;
-  };
-  std::vector<std::size_t> ends((std::size_t{1} << bits) + 1);
-  for (const sorted_group& one : groups) ++ends[digit(one) + 1];
-  const bool all_few = std::ranges::max(ends) <= few;
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  for (const sorted_group& one : groups) spare[ends[digit(one)]++] = one;
-  if (all_few) {
+  std::vector<std::size_t> starts((std::size_t{1} << bits) + 2);
+  sort_into_buckets(std::span(starts), spare, [&](const auto& visit) {
+    for (const sorted_group& one : groups)
+      visit((one.head >> (top - bits)) & ((1U << bits) - 1), one);
+  });
+  const auto are_far = [](std::size_t begin, std::size_t end) { return end - begin > few; };
+  if (std::ranges::adjacent_find(starts, are_far) == starts.end()) {
     // Each is near its place, so one pass of insertions finishes them all.
     for (std::size_t k = 0; k < groups.size(); ++k) {
       std::size_t at = k;
@@ -61,16 +65,110 @@ void sort_by_heads(std::span<sorted_group> groups, sorted_group* spare) {
     return;
   }
   std::copy_n(spare, groups.size(), groups.begin());
-  for (std::size_t k = 0, begin = 0; k + 1 < ends.size(); begin = ends[k++]) {
-    if (ends[k] - begin > 1) sort_by_heads(groups.subspan(begin, ends[k] - begin), spare);
+  for (std::size_t k = 0; k + 1 < starts.size(); ++k) {
+    const std::size_t size = starts[k + 1] - starts[k];
+    if (size > 1) sort_by_heads(groups.subspan(starts[k], size), spare);
   }
 }
+
+/// Ranks the long texts of one key. Those that tie so far are sorted by their next eight bytes, so
+/// a prefix that they share is not read at each comparison.
+class text_ranker {
+ public:
+  text_ranker(const cpu& on, parts_view parts, std::size_t key, budget& account,
+              const check_in& pause)
+      : on_(on), parts_(parts), key_(key), pause_(pause), all_(account), spare_(account) {
+    ranks.reserve(parts.size());
+    std::size_t count = 0;
+    for (std::uint32_t part = 0; part < parts.size(); ++part) {
+      const std::size_t texts = parts[part]->texts_of(key).size();
+      ranks.emplace_back(account, texts);
+      all_.cover(count + texts);
+      for (group_id id = 0; id < texts; ++id) all_[count++] = {0, part, id};
+    }
+    if (count == 0) return;
+    spare_.cover(count);
+    // All threads work on each large tie in turn, and then each takes small ones.
+    const std::size_t large = std::max<std::size_t>(count / 4 / on.threads(), 4 * vector_rows);
+    std::vector<tie> small;
+    settle({{all_.data(), count}, 0}, true, [&](const tie& one) {
+      if (one.texts.size() < large) small.push_back(one);
+      return one.texts.size() >= large;
+    });
+    for_each_unit(on, small.size(),
+                  [&](std::size_t k) { settle(small[k], false, [](const tie&) { return true; }); });
+  }
+
+  /// For each part, the rank of each of its texts.
+  std::vector<zeroed_array<group_id>> ranks;
+
+ private:
+  /// Texts that agree in their first `depth` bytes, if those past their ends count as 0.
+  struct tie {
+    std::span<sorted_group> texts;
+    std::size_t depth;
+  };
+
+  std::string_view bytes_of(const sorted_group& one) const {
+    return parts_[one.part]->texts_of(key_)[one.id].view();
+  }
+
+  /// Gives each text the head `head(bytes)`.
+  template <class Head>
+  void set_heads(std::span<sorted_group> texts, bool shared, const Head& head) const {
+    const auto some = [&](std::size_t first, std::size_t end) {
+      for (sorted_group& one : texts.subspan(first, end - first)) one.head = head(bytes_of(one));
+    };
+    shared ? share_out(on_, std::ssize(texts), some) : some(0, texts.size());
+  }
+
+  /// Sorts a tie, and those within it that `goes_on` accepts.
+  template <class GoesOn>
+  void settle(const tie& first, bool shared, const GoesOn& goes_on) {
+    for (std::vector pending{first}; !pending.empty();) {
+      auto [texts, depth] = pending.back();
+      pending.pop_back();
+      if (texts.size() > vector_rows) pause_();
+      // How far each agrees with the first.
+      constexpr std::uint64_t ended = UINT64_MAX;
+      set_heads(texts, shared, [like = bytes_of(texts[0]), from = depth](std::string_view bytes) {
+        std::size_t at = from;
+        const std::size_t end = std::max(like.size(), bytes.size());
+        while (at < end && head_of(bytes, at) == head_of(like, at)) at += 8;
+        return at < end ? at : ended;
+      });
+      depth = std::ranges::min(texts, {}, &sorted_group::head).head;
+      // Past all their ends, only the counts of their last zeros can differ.
+      set_heads(texts, shared, [at = depth](std::string_view bytes) {
+        return at == ended ? bytes.size() : head_of(bytes, at);
+      });
+      const auto rank = static_cast<group_id>(texts.data() - all_.data());
+      sort_by_heads(texts, &spare_[rank]);
+      for (std::size_t k = 0, tied = 0; k < texts.size(); ++k) {
+        if (texts[k].head != texts[tied].head) tied = k;
+        ranks[texts[k].part][texts[k].id] = rank + tied;
+      }
+      if (depth == ended) continue;
+      for_each_tie(texts, [&, next = depth + 8](std::span<sorted_group> tied) {
+        if (goes_on(tie{tied, next})) pending.push_back({tied, next});
+      });
+    }
+  }
+
+  const cpu& on_;
+  parts_view parts_;
+  std::size_t key_;
+  const check_in& pause_;
+  zeroed_array<sorted_group> all_;
+  zeroed_array<sorted_group> spare_;
+};
 
 class sorter {
  public:
   sorter(const cpu& on, parts_view parts, budget& account, const check_in& pause)
       : on_(on), parts_(parts), account_(account), pause_(pause), keys_(parts[0]->keys()) {
-    for (std::size_t key = 0; key < keys_; ++key) ranks_.push_back(rank_long_texts(key));
+    for (std::size_t key = 0; key < keys_; ++key)
+      ranks_.push_back(text_ranker(on, parts, key, account, pause).ranks);
   }
 
   zeroed_array<sorted_group> sorted() {
@@ -161,50 +259,6 @@ class sorter {
       for (sorted_group& one : tied) one.head = word(one.part, column + 1, one.id);
       sort_from_word(column + 1, tied, spare);
     });
-  }
-
-  /// For each part, the rank of each of its long texts in one key. Texts that tie so far are sorted
-  /// by their next eight bytes, so a prefix that they share is read once and not at each
-  /// comparison.
-  std::vector<zeroed_array<group_id>> rank_long_texts(std::size_t key) const {
-    std::vector<zeroed_array<group_id>> ranks;
-    ranks.reserve(parts_.size());
-    zeroed_array<sorted_group> all(account_);
-    std::size_t count = 0;
-    for (std::uint32_t part = 0; part < parts_.size(); ++part) {
-      const std::size_t texts = parts_[part]->texts_of(key).size();
-      ranks.emplace_back(account_, texts);
-      all.cover(count + texts);
-      for (group_id id = 0; id < texts; ++id) all[count++] = {0, part, id};
-    }
-    if (count == 0) return ranks;
-
-    const zeroed_array<sorted_group> spare(account_, count);
-    std::vector pending{std::pair{std::span(all.data(), count), std::size_t{0}}};
-    while (!pending.empty()) {
-      const auto [texts, depth] = pending.back();
-      pending.pop_back();
-      if (texts.size() > vector_rows) pause_();
-      std::size_t longest = 0;
-      for (sorted_group& one : texts) {
-        const std::string_view bytes = parts_[one.part]->texts_of(key)[one.id].view();
-        one.head = head_of(bytes, depth);
-        longest = std::max(longest, bytes.size());
-      }
-      // Past all their ends, only the counts of their last zeros can differ.
-      const bool ended = longest <= depth;
-      for (sorted_group& one : texts.first(ended ? texts.size() : 0))
-        one.head = parts_[one.part]->texts_of(key)[one.id].view().size();
-      sort_by_heads(texts, spare.data());
-      auto rank = static_cast<group_id>(texts.data() - all.data());
-      for (std::size_t k = 0, tie = 0; k < texts.size(); ++k) {
-        if (texts[k].head != texts[tie].head) rank += k - std::exchange(tie, k);
-        ranks[texts[k].part][texts[k].id] = rank;
-      }
-      if (!ended)
-        for_each_tie(texts, [&, next = depth + 8](auto tied) { pending.emplace_back(tied, next); });
-    }
-    return ranks;
   }
 
   const cpu& on_;

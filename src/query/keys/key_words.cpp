@@ -39,15 +39,26 @@ void key_words::encode_texts(std::size_t key, const vec& values, int count, long
   if (highest < text::long_mark) return;
 
   per_row<std::uint8_t> flags;
-  for (int j = 0; j < count; ++j) flags[j] = x[j].is_long() ? 1 : 0;
+  values.compute([&flags, second, count] {
+    SHEAF_INDEPENDENT
+    for (int j = 0; j < count; ++j) {
+      const auto high = static_cast<std::uint64_t>(second[j]);
+      flags[j] = high >= text::long_mark ? 1 : 0;
+      second[j] = static_cast<std::int64_t>(std::min(high, text::long_mark));
+    }
+  });
   per_row<row_number> room;
-  const std::span<const row_number> rows = list_flagged<1>(flags.data(), count, room);
-  for (const int j : rows) second[j] = long_mark;
+  const std::span<const row_number> rows = std::memchr(flags.data(), 0, count) == nullptr
+                                               ? std::span(all_rows).first(count)
+                                               : list_flagged<1>(flags.data(), count, room);
   if (numbered != nullptr) {
     numbered->number(x, rows, first);
-  } else {
-    for (const int j : rows) first[j] = static_cast<std::int64_t>(hash_of_long(x[j]));
+    return;
   }
+  per_row<std::uint64_t> hashes;
+  hash_long_texts(x, rows, hashes.data());
+  for (std::size_t k = 0; k < rows.size(); ++k)
+    first[rows[k]] = static_cast<std::int64_t>(hashes[k]);
 }
 
 void key_words::encode(std::size_t key, held_as held, const vec& values, int count,

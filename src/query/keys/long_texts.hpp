@@ -7,6 +7,8 @@
 namespace sheaf::detail {
 
 std::uint64_t hash_of_long(const text& value);
+/// Writes that of `values[rows[k]]` to `hashes[k]`.
+void hash_long_texts(const text* values, std::span<const row_number> rows, std::uint64_t* hashes);
 
 /// Numbers the distinct long texts of a key, and keeps their bytes, which a batch only lends.
 class long_texts {
@@ -25,6 +27,7 @@ class long_texts {
   hash_slots slots_;
   zeroed_array<text> known_;
   std::vector<zeroed_array<char>> blocks_;
+  std::size_t bytes_ = 0;
   /// Of the last block.
   std::size_t used_ = 0;
 };

@@ -227,8 +227,12 @@ int builder::rescale(int a, wide from_unit, wide to_unit, op rounding, const dat
   return emit(rounding, to, a, whole(to_unit / from_unit));
 }
 
-int builder::date_part(op does, int a) {
+void builder::expect_calendar(int a) const {
   if (!type(a).is_instant() || !is_utc(type(a).time_zone())) mismatch(a);
+}
+
+int builder::date_part(op does, int a) {
+  expect_calendar(a);
   const int days = rescale(a, type(a).tick, nanoseconds_per_day, op::floor_divide, type_of("l"));
   return emit(does, type_of("l"), days);
 }

@@ -35,6 +35,8 @@ class builder {
   int floor(int a);
   int real(int a);
   int boolean(int a);
+  /// Throws unless it is an instant whose year is known.
+  void expect_calendar(int a) const;
   int date_part(op does, int a);
   int cast(int a, const data_type& to);
   int is_in(int a, std::span<const expr> members);

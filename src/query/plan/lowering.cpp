@@ -1,5 +1,7 @@
 #include "lowering.hpp"
 
+#include <chrono>
+
 namespace sheaf::detail {
 
 // NOLINTBEGIN(misc-no-recursion): expr::max_depth bounds it.
@@ -14,6 +16,7 @@ int lowering::lower_new(const expr& of) {
   if (node.is_literal()) return build.constant(node.type, node.value);
   if (node.aggregates || node.operation == "col") return leaf_(of);
   if (node.operation == "when") return lower_when(of);
+  if (const int test = lower_year_test(of); test != no_step) return test;
 
   const int a = lower(node.operands[0]);
   const bool binary = node.operands.size() == 2 && node.operation != "is_in";
@@ -39,6 +42,41 @@ int lowering::lower_when(const expr& of) {
   build.guard = outer;
   build.origin = of;
   return build.choose(condition, a, b);
+}
+
+/// A comparison of an instant's year with a literal is one of the instant with that year's ends,
+/// which needs no calendar. Gives no step for anything else.
+int lowering::lower_year_test(const expr& of) {
+  const expr_node& node = of.node();
+  const std::string_view name = node.operation;
+  if (name.find_first_of("<=>") == std::string_view::npos) return no_step;
+  const expr_node& left = node.operands[0].node();
+  const expr_node& right = node.operands[1].node();
+  // Between these years, any type's ticks fit 64 bits.
+  if (left.operation != "year" || !right.is_literal() || right.type.is != kind::integer ||
+      right.value.whole < 1700 || right.value.whole > 2200) {
+    return no_step;
+  }
+  const int instant = lower(left.operands[0]);
+  build.origin = node.operands[0];
+  build.expect_calendar(instant);
+  const auto start = [&](int later) {
+    const std::chrono::sys_days day(std::chrono::year(static_cast<int>(right.value.whole) + later) /
+                                    1 / 1);
+    const std::int64_t per_day = nanoseconds_per_day / build.type(instant).tick;
+    return build.constant(type_of("l"), {wide{day.time_since_epoch().count()} * per_day});
+  };
+  const auto before = [&](int later) {
+    return build.emit(op::less, type_of("b"), instant, start(later));
+  };
+  const auto from = [&](int later) {
+    return build.emit(op::less_equal, type_of("b"), start(later), instant);
+  };
+  if (name == "<" || name == "<=") return before(name == "<" ? 0 : 1);
+  if (name == ">" || name == ">=") return from(name == ">" ? 1 : 0);
+  const int begun = from(0);
+  const int within = build.logic(op::both, begun, before(1));
+  return name == "==" ? within : build.negation(within);
 }
 // NOLINTEND(misc-no-recursion)
 

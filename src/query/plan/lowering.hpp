@@ -21,6 +21,7 @@ class lowering {
  private:
   int lower_new(const expr& of);
   int lower_when(const expr& of);
+  int lower_year_test(const expr& of);
   int lower_binary(std::string_view name, int a, int b);
   int lower_unary(const expr_node& node, int a);
 

@@ -56,9 +56,9 @@ class aggregate_planner {
       return {gives::distinct, type_of("l"), no_step, {cell(keeps::distinct, a)}};
     if (name == "count") return {gives::count, type_of("l"), cell(keeps::nulls, a)};
     if (name == "sum" || name == "mean") {
-      if (name == "mean" || type.is != kind::duration) expect_number(a);
+      if (type.is != kind::duration) expect_number(a);
       return {name == "sum" ? gives::sum : gives::mean,
-              name == "sum" ? sum_type(type) : type_of("g"),
+              name == "sum" || type.is == kind::duration ? sum_type(type) : type_of("g"),
               cell(keeps::nulls, a),
               {cell(keeps::sum, a)},
               0,

@@ -52,8 +52,7 @@ distinct_cells::distinct_cells(const data_type& type, const table_context& conte
     : pairs_({type_of("l"), type}, context),
       room_(2, context.set),
       owners_(context.set),
-      by_group_(context.account),
-      ends_(context.account) {}
+      by_group_(context.account) {}
 
 void distinct_cells::add_pairs(const group_id* owners, int count, const vec& values) {
   std::copy_n(owners, count, owners_.write<std::int64_t>());
@@ -73,18 +72,14 @@ void distinct_cells::for_each_pair(const Visit& visit) {
     const std::int64_t* const owners = room_.words.of(0, key_words::minor).narrow();
     const std::int64_t* const nulls = room_.words.of(1, key_words::null_flag).narrow();
     for (int j = 0; j < count_of(ids); ++j) {
-      if (nulls[j] == 0) visit(ids[j], static_cast<std::uint64_t>(owners[j]));
+      if (nulls[j] == 0) visit(static_cast<std::uint64_t>(owners[j]), ids[j]);
     }
   });
 }
 
 void distinct_cells::seal(std::size_t groups) {
   pairs_.drop_index();
-  ends_ = zeroed_array<group_id>(ends_.account(), groups + 1);
-  for_each_pair([this](group_id, std::size_t owner) { ++ends_[owner + 1]; });
-  std::partial_sum(ends_.data(), ends_.data() + groups + 1, ends_.data());
-  by_group_.cover(pairs_.size());
-  for_each_pair([this](group_id pair, std::size_t owner) { by_group_[ends_[owner]++] = pair; });
+  by_group_.sort(groups, pairs_.size(), [this](const auto& visit) { for_each_pair(visit); });
 }
 
 void distinct_cells::absorb(const located_rows& rows, const cell_column& other, group_ids from,
@@ -98,9 +93,8 @@ void distinct_cells::absorb(const located_rows& rows, const cell_column& other, 
     add_pairs(owners.data(), std::exchange(waiting, 0), room_.values[1]);
   };
   for (int j = 0; j < rows.count; ++j) {
-    const group_id end = theirs.ends_[from[j]];
-    for (std::int64_t k = end - theirs.count(from[j]); k < end; ++k) {
-      pairs[waiting] = theirs.by_group_[k];
+    for (const group_id pair : theirs.by_group_[from[j]]) {
+      pairs[waiting] = pair;
       owners[waiting] = rows.ids[j];
       if (++waiting == vector_rows) flush();
     }
@@ -110,7 +104,7 @@ void distinct_cells::absorb(const located_rows& rows, const cell_column& other, 
 
 void distinct_cells::read(wire_reader& in, std::size_t groups) {
   pairs_.read(in);
-  for_each_pair([groups](group_id, std::size_t owner) { wire_reader::expect(owner < groups); });
+  for_each_pair([groups](std::size_t owner, group_id) { wire_reader::expect(owner < groups); });
 }
 
 std::unique_ptr<cell_column> make_cells(const cell_plan& cell, const plan& of, lane_table& lanes,

@@ -1,6 +1,7 @@
 // What each group keeps for one of a plan's cells, in a table's lanes or beside them.
 #pragma once
 
+#include "../buckets.hpp"
 #include "../keys/group_index.hpp"
 #include "../plan/plan.hpp"
 #include "lanes.hpp"
@@ -70,10 +71,11 @@ class distinct_cells final : public cell_column {
   void write(wire_writer& out, std::size_t /*groups*/) const override { pairs_.write(out); }
   void read(wire_reader& in, std::size_t groups) override;
 
-  std::int64_t count(group_id id) const { return ends_[id] - (id > 0 ? ends_[id - 1] : 0); }
+  std::size_t size() const { return pairs_.size(); }
+  std::int64_t count(group_id id) const { return std::ssize(by_group_[id]); }
 
  private:
-  /// Calls `visit(pair, group)` for the pairs whose value isn't null.
+  /// Calls `visit(group, pair)` for the pairs whose value isn't null.
   template <class Visit>
   void for_each_pair(const Visit& visit);
   void add_pairs(const group_id* owners, int count, const vec& values);
@@ -81,9 +83,8 @@ class distinct_cells final : public cell_column {
   group_index pairs_;
   key_room room_;
   vec owners_;
-  // Made by `seal`: the pairs in order of their groups, and where each group's end.
-  zeroed_array<group_id> by_group_;
-  zeroed_array<group_id> ends_;
+  /// The pairs of each group. Made by `seal`.
+  bucketed<group_id> by_group_;
 };
 
 std::unique_ptr<cell_column> make_cells(const cell_plan& cell, const plan& of, lane_table& lanes,

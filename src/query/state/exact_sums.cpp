@@ -283,10 +283,7 @@ void exact_sums::absorb(const located_rows& rows, const cell_column& other, grou
       planes_.add_term(rows.ids[j], inputs[lane][j], theirs.position_of(limb));
     inputs.clear(lane);
   }
-  for (int j = 0; j < rows.count && !theirs.planes_.empty(); ++j) {
-    theirs.planes_.for_each_term(
-        from[j], [&](int plane, wide value) { planes_.add(plane, rows.ids[j], value); });
-  }
+  planes_.absorb(rows, theirs.planes_, from);
 }
 
 void exact_sums::add_folded(const located_rows& rows, const folded_cell& folded,

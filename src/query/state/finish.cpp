@@ -1,6 +1,7 @@
 // From cells to aggregates.
 #include <cmath>
 
+#include "../../columns/calendar.hpp"
 #include "exact_sums.hpp"
 #include "extremes.hpp"
 #include "group_table.hpp"
@@ -21,6 +22,19 @@ exact_value centred(std::int64_t count, const exact_value& products, const exact
   return {aligned(products.whole * count, products.exponent) -
               aligned(x.whole * y.whole, x.exponent + y.exponent),
           exponent};
+}
+
+/// Ties go to the even quotient.
+void divide_to_nearest(vec& sums, const std::int64_t* counts, int count) {
+  per_row<wide> all;
+  for (int j = 0; j < count; ++j) all[j] = sums.whole_at(j);
+  wide* const to = sums.write<wide>();
+  for (int j = 0; j < count; ++j) {
+    const wide divisor = std::max<std::int64_t>(counts[j], 1);
+    const wide below = floor_quotient(all[j], divisor);
+    to[j] = below + ((2 * (all[j] - (below * divisor))) + (below & 1) > divisor ? 1 : 0);
+  }
+  sums.try_narrowing(count);
 }
 
 }  // namespace
@@ -107,8 +121,9 @@ void group_table::finish(const aggregate_plan& aggregate, group_ids ids, vec& ou
   if (aggregate.what == gives::extreme) {
     cells<extremes>(aggregate.cells[0]).get(ids, out);
   } else if (aggregate.type.held() == held_as::whole) {
-    if (!cells<exact_sums>(aggregate.cells[0]).get_whole(ids, out) ||
-        !out.lies_within(aggregate.type, count)) {
+    const bool fit = cells<exact_sums>(aggregate.cells[0]).get_whole(ids, out);
+    if (aggregate.what == gives::mean) divide_to_nearest(out, counts.data(), count);
+    if (!fit || !out.lies_within(aggregate.type, count)) {
       reject<std::overflow_error>("{} does not fit {}", name_of(aggregate.origin),
                                   aggregate.type.name());
     }

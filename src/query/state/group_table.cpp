@@ -40,7 +40,11 @@ void group_table::clear_inputs(table_room& room) const {
 void group_table::add(std::span<const vec* const> values, int count, table_room& room) {
   std::array<const vec*, plan::most_keys> keys;
   alignas(64) per_row<group_id> ids;
-  const located_rows rows = locate(plan_.keys_among(values, keys), count, ids.data(), room);
+  add(locate(plan_.keys_among(values, keys), count, ids.data(), room), values, room);
+}
+
+void group_table::add(const located_rows& rows, std::span<const vec* const> values,
+                      table_room& room) {
   room.inputs.borrow(rows_lane, one_rows.data());
   for (std::size_t k = 0; k < cells_.size(); ++k) {
     const cell_plan& cell = plan_.cells[k];
@@ -84,6 +88,14 @@ void group_table::absorb_cells(const group_table& other, group_ids from,
 void group_table::absorb(const group_table& other) {
   table_room room(*this);
   for_each_vector(other.size(), [&](group_ids from) { absorb(other, from, room); });
+}
+
+std::size_t group_table::distinct_values() const {
+  std::size_t count = 0;
+  for (int k = 0; k < std::ssize(cells_); ++k) {
+    if (plan_.cells[k].what == cell_plan::keeps::distinct) count += cells<distinct_cells>(k).size();
+  }
+  return count;
 }
 
 void group_table::seal() {

@@ -24,6 +24,9 @@ class group_table {
 
   /// Takes a vector of rows. `values` has one for each of the plan's `carried` steps.
   void add(std::span<const vec* const> values, int count, table_room& room);
+  /// The same in two steps, of which the second doesn't read the keys.
+  located_rows locate(std::span<const vec* const> keys, int count, group_id* ids, table_room& room);
+  void add(const located_rows& rows, std::span<const vec* const> values, table_room& room);
   /// Takes some groups of a sealed table.
   void absorb(const group_table& other, group_ids from, table_room& room);
   void absorb(const group_table& other);
@@ -43,6 +46,8 @@ class group_table {
 
   const group_index& groups() const { return groups_; }
   std::size_t size() const { return groups_.size(); }
+  /// How many values its groups keep for counts of distinct ones.
+  std::size_t distinct_values() const;
 
   void count_rows(group_ids ids, std::int64_t* to) const { lanes_.get(rows_lane, ids, to); }
   template <class Cells>
@@ -54,7 +59,6 @@ class group_table {
   friend table_room;
   static constexpr int rows_lane = 0;
 
-  located_rows locate(std::span<const vec* const> keys, int count, group_id* ids, table_room& room);
   void clear_inputs(table_room& room) const;
   void add_lanes(const located_rows& rows, table_room& room);
   void count_values(const aggregate_plan& aggregate, group_ids ids, std::int64_t* counts) const;

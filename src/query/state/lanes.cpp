@@ -84,6 +84,10 @@ template <bool Greatest>
   }
 }
 
+bool is_all(const word* input, const per_row<std::int64_t>& constant) {
+  return input == static_cast<const void*>(constant.data());
+}
+
 /// Joins rows `first` to `end` in registers, and then into one group.
 [[gnu::always_inline]] inline word add_to_one(const block_update& with, group_id id, int first,
                                               int end) {
@@ -92,10 +96,13 @@ template <bool Greatest>
     const word* const x = with.inputs[k];
     word& cell = with.cells[(id * with.width) + k];
     word joined = cell;
+    if (is_all(x, zero_rows)) continue;
     if (with.greatest[k] != 0) {
       for (int j = first; j < end; ++j) joined = std::max(joined, x[j]);
     } else {
-      for (int j = first; j < end; ++j) joined += x[j];
+      const bool ones = is_all(x, one_rows);
+      for (int j = ones ? end : first; j < end; ++j) joined += x[j];
+      joined += ones ? end - first : 0;
       note_sum(joined, passed);
     }
     cell = joined;
@@ -149,15 +156,45 @@ template <int Groups>
 
 constexpr std::size_t few_groups = 4;
 
-bool has_long_runs(const located_rows& rows, isa set) {
-  if (rows.groups == 1) return true;
+/// How many rows have another group than the row before.
+int changes_in(const located_rows& rows, isa set) {
   int changes = 0;
   vectorised(set, [&changes, rows] {
     int counted = 0;
     for (int j = 1; j < rows.count; ++j) counted += rows.ids[j] != rows.ids[j - 1] ? 1 : 0;
     changes = counted;
   });
-  return changes < rows.count / 64;
+  return changes;
+}
+
+/// So would most rows, if one group has them. They take turns at so many stand-ins for it, which
+/// lie past the last group.
+constexpr group_id stand_ins = 8;
+
+/// Guesses that group, and writes the rows' groups with its stand-ins.
+group_id spread_commonest(const located_rows& rows, isa set, group_id* spread) {
+  const group_id* const ids = rows.ids;
+  const group_id middle = ids[rows.count / 2];
+  const group_id commonest = ids[0] == middle ? middle : ids[rows.count - 1];
+  vectorised(set, [=, count = rows.count, first = static_cast<group_id>(rows.groups)] {
+    SHEAF_INDEPENDENT
+    for (int j = 0; j < count; ++j)
+      spread[j] = ids[j] == commonest ? first + (j & (stand_ins - 1)) : ids[j];
+  });
+  return commonest;
+}
+
+word gather_stand_ins(const block_update& with, std::size_t first, group_id id) {
+  word passed = 0;
+  for (int k = 0; k < with.lanes; ++k) {
+    word& cell = with.cells[(id * with.width) + k];
+    for (std::size_t other = first; other < first + stand_ins; ++other) {
+      const word part = std::exchange(with.cells[(other * with.width) + k], 0);
+      cell = with.greatest[k] != 0 ? std::max(cell, part) : cell + part;
+    }
+    if (with.greatest[k] == 0) note_sum(cell, passed);
+  }
+  return passed;
 }
 
 }  // namespace
@@ -180,7 +217,12 @@ void lane_table::cover(std::size_t groups) {
 }
 
 bool lane_table::add(const located_rows& rows, const lane_inputs& inputs, read_ahead& ahead) {
-  const bool runs = has_long_runs(rows, set_);
+  const int changes = rows.groups > 1 ? changes_in(rows, set_) : 0;
+  const bool runs = rows.groups == 1 || changes < rows.count / 64;
+  const bool lopsided = !runs && rows.groups > few_groups && changes < rows.count / 2;
+  alignas(64) per_row<group_id> spread;
+  const group_id commonest = lopsided ? spread_commonest(rows, set_, spread.data()) : 0;
+  if (lopsided) cover(rows.groups + stand_ins);
   word passed = 0;
   for (std::size_t first = 0; first < lanes_; first += most_in_block) {
     const block& in = blocks_[first / most_in_block];
@@ -189,7 +231,7 @@ bool lane_table::add(const located_rows& rows, const lane_inputs& inputs, read_a
                       {},
                       static_cast<int>(std::min<std::size_t>(most_in_block, lanes_ - first)),
                       in.greatest.data(),
-                      rows.ids,
+                      lopsided ? spread.data() : rows.ids,
                       rows.count,
                       rows.groups * in.width * sizeof(word) > cached_bytes,
                       &ahead};
@@ -210,6 +252,7 @@ bool lane_table::add(const located_rows& rows, const lane_inputs& inputs, read_a
         passed |= add_rows<false>(local);
       }
     });
+    if (lopsided) passed |= gather_stand_ins(with, rows.groups, commonest);
   }
   return passed >> 63 != 0;
 }

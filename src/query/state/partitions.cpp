@@ -10,6 +10,12 @@ std::size_t partitions_for(const cpu& on) {
   return std::clamp<std::size_t>(std::bit_ceil(4U * on.threads()), 16, most_partitions);
 }
 
+std::int64_t groups_in(std::span<const group_table* const> tables) {
+  std::int64_t groups = 0;
+  for (const group_table* one : tables) groups += std::ssize(*one);
+  return groups;
+}
+
 /// Calls `visit(ids, parts)` for each vector of a table's groups.
 template <class Visit>
 void for_each_assigned(const partitions& among, const group_table& table, const Visit& visit) {
@@ -73,34 +79,24 @@ void partitions::assign(std::span<const vec* const> keys, int count, key_room& r
 }
 
 void partitions::absorb(std::span<const group_table* const> others) {
-  // For each of the others, its groups in order of their partitions, and where each of those ends.
-  struct listing {
-    zeroed_array<group_id> ids;
-    std::vector<std::size_t> ends;
-  };
-  std::vector<listing> listings;
+  std::vector<bucketed<group_id>> listings;
   listings.reserve(others.size());
-  for (const group_table* other : others) {
-    listings.push_back({{state_.account, other->size()}, std::vector<std::size_t>(size() + 1)});
-  }
+  while (listings.size() < others.size()) listings.emplace_back(state_.account);
   for_each_unit(on_, others.size(), [&](std::size_t k) {
-    auto& [ids, ends] = listings[k];
-    const zeroed_array<std::uint8_t> all_parts(state_.account, others[k]->size());
+    const std::size_t groups = others[k]->size();
+    const zeroed_array<std::uint8_t> all_parts(state_.account, groups);
     for_each_assigned(*this, *others[k], [&](group_ids some, const std::uint8_t* parts) {
       std::copy_n(parts, some.size(), &all_parts[some[0]]);
     });
-    const std::span parts(all_parts.data(), others[k]->size());
-    for (const std::uint8_t part : parts) ++ends[part + 1];
-    std::partial_sum(ends.begin(), ends.end(), ends.begin());
-    for (group_id id = 0; id < parts.size(); ++id) ids[ends[parts[id]]++] = id;
+    listings[k].sort(size(), groups, [&](const auto& visit) {
+      for (group_id id = 0; id < groups; ++id) visit(all_parts[id], id);
+    });
   });
 
   for_each_unit(on_, size(), [&](std::size_t part) {
     table_room room((*this)[part]);
     for (std::size_t k = 0; k < others.size(); ++k) {
-      const auto& [ids, ends] = listings[k];
-      const std::span listed(ids.data() + (part > 0 ? ends[part - 1] : 0), ids.data() + ends[part]);
-      for_each_vector_of(listed, [&](group_ids from) {
+      for_each_vector_of(listings[k][part], [&](group_ids from) {
         pause_();
         (*this)[part].absorb(*others[k], from, room);
       });
@@ -114,19 +110,41 @@ void partitions::seal() {
 
 void merge_tables(const cpu& on, std::span<const group_table* const> tables, query_state& state,
                   const check_in& pause) {
-  const group_table& largest = *std::ranges::max(tables, {}, &group_table::size);
-  std::int64_t groups = 0;
-  for (const group_table* one : tables) groups += std::ssize(*one);
-  if (groups > many_groups && !state.planned->keys.empty()) {
-    partitions all(on, state, largest, pause);
+  if (need_partitions(tables)) {
+    partitions all(on, state, *std::ranges::max(tables, {}, &group_table::size), pause);
     all.absorb(tables);
     all.seal();
     return;
   }
-  group_table& all =
-      *state.tables.emplace_back(state.make_table(on.instructions(), map_places_for(groups)));
-  for (const group_table* one : tables) all.absorb(*one);
-  all.seal();
+  // A copy is worth making for each thread that has several tables to put in it.
+  std::vector<std::unique_ptr<group_table>> copies(
+      std::clamp<std::size_t>(tables.size() / 4, 1, on.threads()));
+  for_each_unit(on, copies.size(), [&](std::size_t first) {
+    copies[first] = state.make_table(on.instructions(), map_places_for(groups_in(tables)));
+    for (std::size_t k = first; k < tables.size(); k += copies.size())
+      copies[first]->absorb(*tables[k]);
+  });
+  state.tables.push_back(merge_in_pairs(on, std::move(copies)));
+}
+
+bool need_partitions(std::span<const group_table* const> tables) {
+  return groups_in(tables) > 2 * many_groups && tables[0]->groups().keys() > 0;
+}
+
+std::unique_ptr<group_table> merge_in_pairs(const cpu& on,
+                                            std::vector<std::unique_ptr<group_table>> tables) {
+  while (tables.size() > 1) {
+    const std::size_t kept = (tables.size() + 1) / 2;
+    for_each_unit(on, tables.size() - kept, [&](std::size_t k) {
+      std::unique_ptr<group_table> other = std::move(tables[kept + k]);
+      if (other->size() > tables[k]->size()) std::swap(other, tables[k]);
+      other->seal();
+      tables[k]->absorb(*other);
+    });
+    tables.resize(kept);
+  }
+  tables[0]->seal();
+  return std::move(tables[0]);
 }
 
 }  // namespace sheaf::detail

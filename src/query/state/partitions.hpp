@@ -53,6 +53,11 @@ class partitions {
   bool by_low_bits_ = false;
 };
 
+/// Whether tables have too many groups to be merged into one.
+bool need_partitions(std::span<const group_table* const> tables);
+/// Makes one sealed table of some that aren't sealed. The merges of each round run side by side.
+std::unique_ptr<group_table> merge_in_pairs(const cpu& on,
+                                            std::vector<std::unique_ptr<group_table>> tables);
 /// Gives an empty state the groups of some sealed tables.
 void merge_tables(const cpu& on, std::span<const group_table* const> tables, query_state& state,
                   const check_in& pause);

@@ -28,6 +28,20 @@ void sum_planes::add_slowly(int plane, group_id id, wide value) {
   for (const listed_term& term : std::span(list.data(), waiting)) add(plane, term.id, term.value);
 }
 
+void sum_planes::absorb(const located_rows& rows, const sum_planes& other, group_ids from) {
+  // Plane by plane, since a group's cells in all planes would compete for one set of the cache.
+  for (const int plane : other.dense_) {
+    const view theirs = other.views_[plane];
+    with_prefetch(
+        rows.count, [&](int j) { return place(plane, rows.ids[j]); },
+        [&](int j) {
+          if (from[j] < theirs.covered) add(plane, rows.ids[j], theirs.cells[from[j]]);
+        });
+  }
+  for (int j = 0; j < rows.count && other.listed_ > 0; ++j)
+    other.for_each_listed(from[j], [&](int plane, wide value) { add(plane, rows.ids[j], value); });
+}
+
 void sum_planes::seal() {
   dense_.clear();
   listed_ = 0;
@@ -37,21 +51,13 @@ void sum_planes::seal() {
   }
   if (listed_ == 0) return;
 
-  // A counting sort, into buckets of which most are empty.
+  // Most buckets are empty.
   bucket_shift_ = static_cast<int>(std::bit_width(groups_ / (16 * listed_)));
-  const std::size_t buckets = (groups_ >> bucket_shift_) + 1;
-  bucket_ends_ = zeroed_array<std::size_t>(sorted_.account(), buckets + 1);
-  sorted_.cover(listed_);
-  const auto for_each_listed = [this](const auto& visit) {
+  sorted_.sort((groups_ >> bucket_shift_) + 1, listed_, [this](const auto& visit) {
     for (const plane_data& data : planes_) {
       for (const listed_term& term : std::span(data.list.data(), data.listed))
-        visit(term, term.id >> bucket_shift_);
+        visit(term.id >> bucket_shift_, term);
     }
-  };
-  for_each_listed([this](const listed_term&, std::size_t bucket) { ++bucket_ends_[bucket + 1]; });
-  std::partial_sum(bucket_ends_.data(), bucket_ends_.data() + buckets + 1, bucket_ends_.data());
-  for_each_listed([this](const listed_term& term, std::size_t bucket) {
-    sorted_[bucket_ends_[bucket]++] = term;
   });
 }
 

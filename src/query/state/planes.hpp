@@ -9,6 +9,7 @@
 #include <memory>
 #include <vector>
 
+#include "../buckets.hpp"
 #include "located_rows.hpp"
 
 namespace sheaf::detail {
@@ -20,7 +21,7 @@ class sum_planes {
   /// Its two halves count the infinities of either sign.
   static constexpr int infinite = count - 1;
 
-  explicit sum_planes(budget& account) : sorted_(account), bucket_ends_(account) {}
+  explicit sum_planes(budget& account) : sorted_(account) {}
 
   /// Must be told before a group's first term.
   void cover(std::size_t groups) { groups_ = groups; }
@@ -38,6 +39,8 @@ class sum_planes {
   [[gnu::always_inline]] void add_term(group_id id, std::int64_t mantissa, unsigned position) {
     add(static_cast<int>(position / 64), id, wide{mantissa} << (position % 64));
   }
+  /// Takes the terms of some groups of sealed planes.
+  void absorb(const located_rows& rows, const sum_planes& other, group_ids from);
   /// Where a term is likely to go.
   const wide* place(std::size_t plane, group_id id) const {
     return views_[plane].cells + (id < views_[plane].covered ? id : 0);
@@ -61,11 +64,7 @@ class sum_planes {
       visit(plane, views_[plane].cells[id]);
       lowest = std::max(lowest, plane - depth);
     }
-    if (listed_ == 0) return;
-    const std::size_t bucket = id >> bucket_shift_;
-    for (std::size_t k = bucket > 0 ? bucket_ends_[bucket - 1] : 0; k < bucket_ends_[bucket]; ++k) {
-      if (sorted_[k].id == id) visit(sorted_[k].plane, sorted_[k].value);
-    }
+    for_each_listed(id, visit);
   }
   /// Calls `visit(j)` for each of some groups that has a term.
   template <class Visit>
@@ -96,6 +95,13 @@ class sum_planes {
   };
 
   void add_slowly(int plane, group_id id, wide value);
+  template <class Visit>
+  [[gnu::always_inline]] void for_each_listed(group_id id, const Visit& visit) const {
+    if (listed_ == 0) return;
+    for (const listed_term& term : sorted_[id >> bucket_shift_]) {
+      if (term.id == id) visit(term.plane, term.value);
+    }
+  }
 
   std::size_t groups_ = 0;
   std::array<view, count> views_{};
@@ -106,8 +112,7 @@ class sum_planes {
   // groups.
   std::vector<int> dense_;
   std::size_t listed_ = 0;
-  zeroed_array<listed_term> sorted_;
-  zeroed_array<std::size_t> bucket_ends_;
+  bucketed<listed_term, std::size_t> sorted_;
   int bucket_shift_ = 0;
 };
 
