@@ -26,10 +26,12 @@ add_library(sheaf_query
   src/columns/table.cpp
   src/columns/vec.cpp
   src/columns/vector_block.cpp
+  src/query/array_sums.cpp
   src/query/cpu/dictionary_groups.cpp
   src/query/cpu/evaluator.cpp
   src/query/cpu/filter.cpp
   src/query/cpu/member_set.cpp
+  src/query/cpu/range_filter.cpp
   src/query/cpu/router.cpp
   src/query/cpu/scan.cpp
   src/query/cpu/whole_ops.cpp

@@ -8,10 +8,10 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 #include <sheaf/query.hpp>
-#include <sheaf/sheaf.hpp>
 
 #include <chrono>
 
+#include "../src/query/array_sums.hpp"
 #include "../src/query/table_bytes.hpp"
 
 namespace {
@@ -321,15 +321,29 @@ void bind_calls(nb::module_& core) {
         return on != nullptr ? explain(*on, rows.take(), asked) : explain(rows.take(), asked);
       },
       nb::arg(), nb::arg(), nb::arg().none());
-  using doubles = nb::ndarray<const double, nb::any_contig, nb::device::cpu>;
-  core.def(
-      "sum_doubles",
-      [](const doubles& values, std::optional<int64_t> threads) {
-        const nb::gil_scoped_release released;
-        return sheaf::reduce(sheaf::cpu{{.threads = threads}},
-                             std::span(values.data(), values.size()), sheaf::exact_sum<double>{});
-      },
-      nb::arg().noconvert(), nb::arg().none());
+}
+
+/// Binds `sum(cpu, items, arguments...)` for arrays of one dimension whose items are `T`.
+template <class T, class... Arguments, class Sum>
+void bind_sum(nb::module_& core, const char* name, Sum sum) {
+  using array = nb::ndarray<const T, nb::ndim<1>, nb::device::cpu>;
+  core.def(name, [sum](const array& values, const settings& with, Arguments... arguments) {
+    const sheaf::detail::strided_items<T> items{
+        values.data(), static_cast<int64_t>(values.shape(0)), values.stride(0)};
+    const nb::gil_scoped_release released;
+    return sum(sheaf::cpu{{.threads = with.threads}}, items, arguments...);
+  });
+}
+
+void bind_sums(nb::module_& core) {
+  const auto whole = [](const sheaf::cpu& on, auto items) {
+    const auto [high, low] = sum_whole(on, items);
+    return std::pair(high, low);
+  };
+  bind_sum<float, int64_t>(core, "sum_floats", sheaf::detail::sum_over<float>);
+  bind_sum<double, int64_t>(core, "sum_doubles", sheaf::detail::sum_over<double>);
+  bind_sum<std::int32_t>(core, "sum_int32", whole);
+  bind_sum<int64_t>(core, "sum_int64", whole);
 }
 
 }  // namespace
@@ -342,4 +356,5 @@ NB_MODULE(_core, core) {
   bind_results(core);
   bind_devices(core);
   bind_calls(core);
+  bind_sums(core);
 }

@@ -7,6 +7,11 @@
 
 namespace sheaf::detail {
 
+row_filter::stage::stage(const filter_plan& of, isa set)
+    : range(range_filter::of(of)), values(set), picks(set), waiting(set) {
+  if (!range) steps.emplace(of.steps, set);
+}
+
 row_filter::row_filter(const plan& of, isa set) : plan_(of) {
   stages_.reserve(of.filters.size());
   for (const filter_plan& one : of.filters) stages_.emplace_back(one, set);
@@ -15,10 +20,20 @@ row_filter::row_filter(const plan& of, isa set) : plan_(of) {
 row_set row_filter::run_stage(std::size_t k, const batch& from, const row_set& rows, int all,
                               vec& spare, read_ahead& ahead) {
   stage& one = stages_[k];
-  one.steps.run(rows.count,
-                [&](int place, vec& out) { from.columns[place].load(rows, out, spare); });
+  const auto load = [&](int place, vec& out) { from.columns[place].load(rows, out, spare); };
+  alignas(cache_line) per_row<std::uint8_t> flags;
+  if (one.range) {
+    load(one.range->place, one.values);
+    one.range->flag(one.values, rows.count, flags.data());
+  } else if (one.steps) {
+    one.steps->run(rows.count, load);
+    const vec& truths = (*one.steps)[plan_.filters[k].keep];
+    truths.compute([&flags, count = rows.count, x = truths.narrow()] {
+      for (int j = 0; j < count; ++j) flags[j] = x[j];
+    });
+  }
   ahead.advance(4);
-  const row_set kept = one.keep(rows, all, one.steps[plan_.filters[k].keep]);
+  const row_set kept = one.keep(rows, all, flags);
   ahead.advance(4);
   return kept;
 }
@@ -54,9 +69,10 @@ int row_filter::pass_from(std::size_t k, row_set rows, int all, const passage& w
 
     stage& one = stages_[k];
     if (one.waiting_count + rows.count > vector_rows) pass_waiting(k, way);
-    std::transform(rows.picked, rows.picked + rows.count,
-                   one.waiting.write<std::int64_t>() + one.waiting_count,
-                   [first = rows.first](std::int64_t row) { return first + row; });
+    one.waiting.compute([rows, to = one.waiting.write<std::int64_t>() + one.waiting_count] {
+      SHEAF_INDEPENDENT
+      for (int j = 0; j < rows.count; ++j) to[j] = rows.first + rows.picked[j];
+    });
     one.waiting_count += rows.count;
     for (int place = columns_up_to(k); place < columns_up_to(k + 1); ++place)
       way.from.columns[place].prefetch_rows(rows);
@@ -72,26 +88,25 @@ void row_filter::pass_waiting(std::size_t k, const passage& way) {
 }
 // NOLINTEND(misc-no-recursion)
 
-row_set row_filter::stage::keep(const row_set& rows, int all, const vec& truths) {
-  if (truths.low > 0 && truths.valid == nullptr) return rows;
+row_set row_filter::stage::keep(const row_set& rows, int all, per_row<std::uint8_t>& flags) {
   const int count = rows.count;
-  per_row<std::uint8_t> flags;
   int kept = 0;
-  truths.compute([&flags, &kept, count, x = truths.narrow()] {
-    std::int64_t sum = 0;
-    for (int j = 0; j < count; ++j) sum += x[j];
-    for (int j = 0; j < count; ++j) flags[j] = x[j];
-    kept = static_cast<int>(sum);
+  picks.compute([&flags, &kept, count] {
+    std::uint16_t sum = 0;
+    for (int j = 0; j < count; ++j) sum += flags[j];
+    kept = sum;
   });
   if (kept == count) return rows;
+  if (kept == 0) return {rows.first, 0};
 
   std::int64_t* const picked = picks.write<std::int64_t>();
+  per_row<row_number> room;
   if (kept < all - (all / 4)) {
-    std::int64_t* to = picked;
+    const std::span<const row_number> listed = list_flagged<1>(flags.data(), count, room);
     if (rows.picked == nullptr) {
-      for_each_flagged<1>(flags.data(), count, [&](int j) { *to++ = j; });
+      picks.compute([listed, picked] { std::ranges::copy(listed, picked); });
     } else {
-      for_each_flagged<1>(flags.data(), count, [&](int j) { *to++ = rows.picked[j]; });
+      std::ranges::transform(listed, picked, [&rows](int j) { return rows.picked[j]; });
     }
     return {rows.first, kept, picked};
   }
@@ -102,8 +117,7 @@ row_set row_filter::stage::keep(const row_set& rows, int all, const vec& truths)
   } else {
     std::copy_n(rows.picked, count, picked);
   }
-  per_row<row_number> last;
-  const row_number* next = list_flagged<1>(&flags[kept], count - kept, last).data();
+  const row_number* next = list_flagged<1>(&flags[kept], count - kept, room).data();
   for_each_flagged<0>(flags.data(), kept, [&](int j) { picked[j] = picked[kept + *next++]; });
   picks.compute([&flags, picked, kept] {
     for (int j = 0; j < kept; ++j) flags[j] = picked[j] != j ? 1 : 0;

@@ -5,6 +5,7 @@
 #include "../../columns/batch_reader.hpp"
 #include "../plan/plan.hpp"
 #include "evaluator.hpp"
+#include "range_filter.hpp"
 
 namespace sheaf::detail {
 
@@ -27,10 +28,13 @@ class row_filter {
 
  private:
   struct stage {
-    stage(const filter_plan& of, isa set) : steps(of.steps, set), picks(set), waiting(set) {}
-    row_set keep(const row_set& rows, int all, const vec& truths);
+    stage(const filter_plan& of, isa set);
+    row_set keep(const row_set& rows, int all, per_row<std::uint8_t>& flags);
 
-    evaluator steps;
+    std::optional<range_filter> range;
+    /// Without a range.
+    std::optional<evaluator> steps;
+    vec values;
     vec picks;
     per_row<row_number> holes;
     /// Rows of the batch that this stage has kept.

@@ -144,7 +144,8 @@ void group_index::find_direct(group_id* map, key_room& room, int count, group_id
     return;
   }
   const std::uint64_t* const packed = room.packed(1);
-  if (!look_up(map, packed, count, ids, room.ahead)) return;
+  const bool far = (sizeof *map << layout_.bits()) > 4 * cached_bytes;
+  if (!look_up(map, packed, count, ids, room.ahead, far)) return;
 
   per_row<std::uint8_t> fresh;
   vectorised(context_.set, [&fresh, ids, count] {

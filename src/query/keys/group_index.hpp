@@ -32,14 +32,17 @@ class key_room {
 };
 
 /// Reads each row's group from a map of their numbers plus one. Returns whether some had none,
-/// whose numbers then have their top bit set.
+/// whose numbers then have their top bit set. A map is `far` if it is too large for the cache.
 template <class Place>
-bool look_up(const group_id* map, const Place* places, int count, group_id* ids,
-             read_ahead& ahead) {
+bool look_up(const group_id* map, const Place* places, int count, group_id* ids, read_ahead& ahead,
+             bool far = false) {
   std::uint32_t any = 0;
   for (std::ptrdiff_t first = 0; first < count; first += read_ahead::slice) {
     ahead.advance();
     const std::ptrdiff_t end = std::min<std::ptrdiff_t>(first + read_ahead::slice, count);
+    const std::ptrdiff_t next_end =
+        far ? std::min<std::ptrdiff_t>(end + read_ahead::slice, count) : 0;
+    for (std::ptrdiff_t j = end; j < next_end; ++j) __builtin_prefetch(map + places[j]);
 #pragma GCC unroll 8
     for (std::ptrdiff_t j = first; j < end; ++j) any |= ids[j] = map[places[j]] - 1;
   }

@@ -8,6 +8,11 @@
 namespace sheaf::detail {
 namespace {
 
+[[gnu::always_inline]] inline std::string_view bytes_of_long(const text& value) {
+  if (!value.is_long()) __builtin_unreachable();
+  return value.view();
+}
+
 /// Calls `work(k)` for each k, and asks for the bytes of the long `text_at(k)` a little before.
 template <class Text, class Work>
 [[gnu::always_inline]] inline void with_bytes(int count, const Text& text_at, const Work& work) {
@@ -27,8 +32,8 @@ template <class Text, class Work>
 /// A call would take as long as the comparison of a few words.
 [[gnu::always_inline]] inline bool are_equal(const text& a, const text& b) {
   if (a.high != b.high) return false;
-  const std::string_view x = a.view();
-  const std::string_view y = b.view();
+  const std::string_view x = bytes_of_long(a);
+  const std::string_view y = bytes_of_long(b);
   if (x.size() > 64) return x == y;
   using words [[gnu::vector_size(16)]] = std::uint64_t;
   words differs{};
@@ -40,18 +45,19 @@ template <class Text, class Work>
   return (differs[0] | differs[1]) == 0;
 }
 
-}  // namespace
-
-std::uint64_t hash_of_long(const text& value) {
-  const std::string_view bytes = value.view();
+[[gnu::always_inline]] inline std::uint64_t hash_bytes(std::string_view bytes) {
   return XXH3_64bits(bytes.data(), bytes.size());
 }
+
+}  // namespace
+
+std::uint64_t hash_of_long(const text& value) { return hash_bytes(bytes_of_long(value)); }
 
 [[gnu::flatten]] void hash_long_texts(const text* values, std::span<const row_number> rows,
                                       std::uint64_t* hashes) {
   with_bytes(
       static_cast<int>(rows.size()), [&](int k) -> const text& { return values[rows[k]]; },
-      [&](int k) { hashes[k] = hash_of_long(values[rows[k]]); });
+      [&](int k) { hashes[k] = hash_bytes(bytes_of_long(values[rows[k]])); });
 }
 
 text long_texts::keep(std::string_view lent) {
