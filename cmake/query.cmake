@@ -30,6 +30,7 @@ add_library(sheaf_query
   src/query/cpu/dictionary_groups.cpp
   src/query/cpu/evaluator.cpp
   src/query/cpu/filter.cpp
+  src/query/cpu/frequent_keys.cpp
   src/query/cpu/member_set.cpp
   src/query/cpu/range_filter.cpp
   src/query/cpu/router.cpp

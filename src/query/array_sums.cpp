@@ -1,6 +1,7 @@
 #include "array_sums.hpp"
 
 #include <sheaf/cpu/fold/exact_fold.hpp>
+#include <sheaf/sheaf.hpp>
 
 #include "../columns/vec.hpp"
 #include "state/rounding.hpp"
@@ -41,19 +42,26 @@ struct real_sum {
   limb_window window;
 };
 
+template <class T>
+exact_accumulator exact_total(const cpu& on, strided_items<T> items) {
+  if (items.stride == 1)
+    return reduce(on, std::span(items.first, items.count), exact_partial_sum<T>{});
+  exact_accumulator total;
+  fold_stretches<real_sum>(
+      on, items,
+      [set = on.instructions()](real_sum& own, const T* some, int count) {
+        add_exactly(own.total, own.window, some, count, set, reading::cached);
+      },
+      [&total](const real_sum& one) { total += one.total; });
+  return total;
+}
+
 }  // namespace
 
 template <class T>
 double sum_over(const cpu& on, strided_items<T> items, std::int64_t divisor) {
   const default_float_mode mode;
-  const reading way = items.stride == 1 ? reading_for<T>(items.count) : reading::cached;
-  exact_accumulator total;
-  fold_stretches<real_sum>(
-      on, items,
-      [&](real_sum& own, const T* some, int count) {
-        add_exactly(own.total, own.window, some, count, on.instructions(), way);
-      },
-      [&total](const real_sum& one) { total += one.total; });
+  const exact_accumulator total = exact_total(on, items);
   if (divisor == 1) return total.rounded<double>();
   big_int units;
   const std::uint32_t met = total.for_each_limb(

@@ -208,6 +208,25 @@ def test_arrays_of_any_type_and_stride(dtype):
     assert math.isnan(sheaf.mean(whole[:0]))
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8", "i4", "i8"])
+@pytest.mark.parametrize("step", [1, -3])
+def test_long_arrays_of_any_bits(dtype, step):
+    drawn = np.frombuffer(np.random.default_rng(2).bytes(160_000), dtype)
+    values = (drawn[np.isfinite(drawn)] / 2**20 if dtype[0] == "f" else drawn)[::step]
+    items = values.tolist()
+    exact, mean = math.fsum(items) if dtype[0] == "f" else sum(items), oracle.mean(items)
+    for threads in (1, 3):
+        assert sheaf.sum(values, threads=threads) == exact
+        assert sheaf.mean(values, threads=threads) == mean
+
+
+def test_means_of_arrays_at_the_edges():
+    assert sheaf.mean(np.array([1e308, 1e308])) == 1e308
+    assert sheaf.mean(np.array([5e-324, 0.0, 5e-324])) == 5e-324
+    assert sheaf.mean(np.array([1, -math.inf], "f4")) == -math.inf
+    assert math.isnan(sheaf.mean(np.array([math.inf, -math.inf])))
+
+
 def test_sums_of_lists_and_arrow_arrays():
     assert sheaf.sum([0.1] * 10) == 1
     assert sheaf.sum(pa.chunked_array([[1e100, None], [1.0, -1e100]])) == 1

@@ -1,5 +1,6 @@
 """Data that steers a query down each of its paths. Which one it takes must change no result."""
 
+import itertools
 import math
 import operator
 import pickle
@@ -142,6 +143,24 @@ def test_filters_in_stages(shares):
     expect_like_duckdb(sheaf.aggregate(table, AGGREGATES, "k", p & (q & r) & p), table, ["k"], sql)
 
 
+COMPARISONS = [getattr(operator, name) for name in ("lt", "le", "eq", "ne", "ge", "gt")]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [-(2**63), -1, 0, 1, 2**63 - 1],
+        [0, 1, 2**63 - 1, 2**63, 2**64 - 1],
+        [-math.inf, -1.5, -5e-324, -0.0, 0.0, 5e-324, 1.7976931348623157e308, math.inf, math.nan],
+    ],
+)
+def test_filters_between_two_literals(values):
+    table = {"k": list(range(len(values) + 1)), "v": [*values, None]}
+    for first, a, second, b in itertools.product(COMPARISONS, values, repeat=2):
+        kept = sheaf.aggregate(table, {}, "k", first(v, a) & second(sheaf.lit(b), v))["k"]
+        assert kept == [k for k, one in enumerate(values) if first(one, a) and second(b, one)]
+
+
 @pytest.mark.parametrize("share", [10, 50, 95, 100])
 @pytest.mark.parametrize("by", [["a"], ["a", "b", "tag"], ["a", "v"]])
 def test_keys_in_dictionaries(by, share):
@@ -168,6 +187,27 @@ def test_keys_in_dictionaries(by, share):
         plain = plain.append_column(name, table[name])
     result = sheaf.aggregate(table, AGGREGATES, by, col("p") < share)
     expect_like_duckdb(result, plain, by, f"p < {share}")
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_few_keys_with_most_rows_among_many(threads):
+    rng = np.random.default_rng(threads)
+    rows = 1_500_000 * threads
+    keys = np.where(
+        rng.random(rows) < 0.75, rng.integers(0, 500, rows), rng.integers(0, 2**22, rows)
+    )
+    # The frequent ones change near the end.
+    keys[-100_000:] += 1000
+    table = pa.table({"k": keys * 2654435761, "v": nullable(rng, keys), "x": keys / 8})
+    aggregates = {"n": sheaf.count(), "v": v.max(), "nulls": v.is_null().sum(), "x": x.sum()}
+    result = sheaf.aggregate(table, aggregates, "k", threads=threads).to_arrow()
+    distinct, counts = np.unique(keys, return_counts=True)
+    assert np.array_equal(result["k"], distinct * 2654435761)
+    assert np.array_equal(result["n"], counts)
+    assert np.array_equal(result["x"], distinct * counts / 8)
+    all_null = result["nulls"].to_numpy() == counts
+    assert result["v"].combine_chunks().equals(pa.array(distinct, mask=all_null))
+    assert pc.sum(result["nulls"]).as_py() == table["v"].null_count
 
 
 @pytest.mark.parametrize("threads", [1, 7])
@@ -297,11 +337,7 @@ def test_years_beside_literals(unit):
     steps = np.tile([-1, 0, 1], 10)
     times = (years - 1970).astype("M8[Y]").astype(f"M8[{unit}]") + steps.astype(f"m8[{unit}]")
     table = {"k": np.arange(31), "v": np.append(times, np.array("NaT", times.dtype))}
-    tests = [
-        (compare, year)
-        for compare in (getattr(operator, name) for name in ("lt", "le", "eq", "ne", "ge", "gt"))
-        for year in (1699, 1700, 1970, 2000, 2200)
-    ]
+    tests = list(itertools.product(COMPARISONS, (1699, 1700, 1970, 2000, 2200)))
     aggregates = {str(k): compare(v.year(), year).any() for k, (compare, year) in enumerate(tests)}
     result = sheaf.aggregate(table, aggregates, "k")
     for k, (compare, year) in enumerate(tests):

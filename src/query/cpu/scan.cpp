@@ -1,11 +1,13 @@
 // Batches are gathered into waves, and threads share each wave's vectors, a step at a time.
 //
 // Each thread starts with a table of its own. One that grows large is emptied into partitions that
-// all share. If its groups had few rows each, rows then go straight to the partitions for a while.
+// all share. If its groups had few rows each, rows then go straight to the partitions for a while,
+// and if a few of them had most rows, so do the rows of all the others.
 #include "scan.hpp"
 
 #include "dictionary_groups.hpp"
 #include "filter.hpp"
+#include "frequent_keys.hpp"
 #include "router.hpp"
 
 namespace sheaf::detail {
@@ -30,7 +32,8 @@ constexpr std::size_t most_private_bytes = 256 << 20;
 
 struct worker {
   worker(const plan& of, std::unique_ptr<group_table> own, isa set)
-      : table(std::move(own)),
+      : planned(of),
+        table(std::move(own)),
         room(*table),
         filter(of, set),
         rows(of.rows, set),
@@ -60,6 +63,10 @@ struct worker {
     rows.run(kept.count, [&](int place, vec& out) {
       if (!located || !by_indices.is_only_key(place)) from.columns[place].load(kept, out, spare);
     });
+    if (routes && frequent != nullptr) {
+      route_the_rare(kept.count);
+      return;
+    }
     if (routes) {
       routes->add(carried, kept.count, room.keys);
       return;
@@ -67,6 +74,29 @@ struct worker {
     located ? table->add({ids.data(), kept.count, table->size()}, carried, room)
             : table->add(carried, kept.count, room);
     rows_in_table += kept.count;
+  }
+
+  void route_the_rare(int count) {
+    std::array<const vec*, plan::most_keys> keys;
+    per_row<std::uint8_t> flags;
+    frequent->flag(table->groups(), planned.keys_among<const vec*>(carried, keys), count, room.keys,
+                   flags.data());
+    per_row<row_number> listed;
+    if (const int some = gather(list_flagged<0>(flags.data(), count, listed)); some > 0)
+      routes->add(gathered_pointers, some, room.keys);
+    if (const int some = gather(list_flagged<1>(flags.data(), count, listed)); some > 0) {
+      table->add(gathered_pointers, some, room);
+      rows_in_table += some;
+    }
+  }
+
+  int gather(std::span<const row_number> some) {
+    gathered.reserve(carried.size());
+    while (gathered.size() < carried.size())
+      gathered_pointers.push_back(&gathered.emplace_back(spare.set));
+    for (int k = 0; k < std::ssize(carried); ++k)
+      gathered[k].append(planned.type_of_carried(k).held(), 0, *carried[k], some);
+    return static_cast<int>(some.size());
   }
 
   /// Distinct values weigh as groups do, if there are enough groups for partitions to share them.
@@ -87,16 +117,20 @@ struct worker {
     by_indices.forget();
   }
 
+  const plan& planned;
   std::unique_ptr<group_table> table;
   std::int64_t rows_in_table = 0;
-  /// If it is there, rows pass the table by.
+  /// If it is there, rows pass the table by, unless their keys are among the `frequent`.
   std::unique_ptr<router> routes;
+  const frequent_keys* frequent = nullptr;
   table_room room;
   row_filter filter;
   evaluator rows;
   dictionary_groups by_indices;
   std::vector<const vec*> carried;
   vec spare;
+  std::vector<vec> gathered;
+  std::vector<const vec*> gathered_pointers;
 };
 
 class scanner final : public batch_scanner {
@@ -181,6 +215,7 @@ class scanner final : public batch_scanner {
 
   void run_vectors(worker& own, std::int64_t begin, std::int64_t end) {
     if (routing_ && !own.routes) own.routes = std::make_unique<router>(*state_.planned, *shared_);
+    own.frequent = frequent_.get();
     std::size_t at = std::ranges::upper_bound(first_vectors_, begin) - first_vectors_.begin() - 1;
     for (std::int64_t k = begin; k < end; ++k) {
       while (k >= first_vectors_[at + 1]) ++at;
@@ -207,10 +242,14 @@ class scanner final : public batch_scanner {
     const bool are_heavy = !shared_ && groups > cached_groups * std::ssize(all) &&
                            state_.account.used() > most_private_bytes;
     if (!are_heavy && std::ranges::none_of(all, is_full)) return;
+    routing_ = are_heavy || rows < useful_rows_per_group * groups;
+    frequent_ = routing_
+                    ? nullptr
+                    : frequent_keys::of(*std::ranges::max(own_tables(), {}, &group_table::size));
     empty_tables();
     step_ = short_step;
-    routing_ = are_heavy || rows < useful_rows_per_group * groups;
-    routing_until_ = 256 * vectors_read_;
+    routing_ = routing_ || frequent_;
+    routing_until_ = (frequent_ ? 8 : 256) * vectors_read_;
   }
 
   void empty_tables() {
@@ -247,6 +286,7 @@ class scanner final : public batch_scanner {
   check_in pause_;
   per_thread<worker> workers_;
   std::unique_ptr<partitions> shared_;
+  std::unique_ptr<frequent_keys> frequent_;
   bool routing_ = false;
   std::int64_t routing_until_ = 0;
 
