@@ -89,6 +89,7 @@ add_library(sheaf_relaxed
   src/device/sim/memory.cpp
   src/reduce/scratch.cpp
   src/scatter/host_tables.cpp
+  src/scatter/round_bins.cpp
   src/simt/cuda/cuda.cpp
   src/simt/launch_shape.cpp)
 target_link_libraries(sheaf_relaxed

@@ -7,6 +7,27 @@
 #include "../cpu/sanitizers.hpp"
 
 namespace sheaf::detail {
+namespace {
+
+constexpr int exponents = 2048;
+
+/// The factors of all near planes, each of which starts at its own place in here.
+constexpr auto all_near_factors = [] {
+  std::array<std::int32_t, std::size_t{3} * exponents> factors{};
+  for (int shift = 0; shift < plane_positions; ++shift) {
+    factors[exponents + shift] = 1 << shift;
+    factors[(2 * exponents) + shift] = -(1 << shift);
+  }
+  return factors;
+}();
+
+/// Most data has a long tail towards zero, and a short one away from it.
+constexpr int positions_below_first = 15;
+
+/// The near plane holds no subnormal, and no sum of it overflows.
+bool may_start_near_plane(int position) { return position > 0 && position < 1900; }
+
+}  // namespace
 
 plane_source::~plane_source() {
   for (int k = usual_planes; k < opened_; ++k) delete[] further_[k];
@@ -39,6 +60,28 @@ std::uint64_t open_plane(plane_source& source, std::uint64_t& entry) {
   }
   if (ordering::watched()) __tsan_acquire(&entry);
   return entry;
+}
+
+near_cells no_near_cells() {
+  static constinit std::array<std::int32_t, std::size_t{2} * exponents> zeros{};
+  return {zeros.data(), nullptr};
+}
+
+near_cells join_anywhere(const exact_table& table, std::int64_t bin, double item) {
+  plane_source& source = *table.source;
+  const std::atomic_ref chosen(*source.near_position_);
+  int lowest = chosen.load();
+  if (lowest == 0) {
+    const int wanted = double_parts(item).position - positions_below_first;
+    if (may_start_near_plane(wanted) && chosen.compare_exchange_strong(lowest, wanted)) lowest = wanted;
+  }
+  const near_cells near =
+      lowest == 0 ? no_near_cells()
+                  : near_cells{all_near_factors.data() + (exponents - (lowest + 1)), table.open(near_plane)};
+  if (!near.offer(bin, item, [&](wide_cell& cell, wide_cell units) { table.add(cell, units); })) {
+    table.join(bin, item);
+  }
+  return table.shared ? no_near_cells() : near;
 }
 
 }  // namespace sheaf::detail

@@ -13,6 +13,11 @@ namespace sheaf::detail {
 
 /// An item takes 77 bits, which leaves room for 2^50 of them.
 struct wide_cell {
+  SHEAF_INLINE friend wide_cell operator+(wide_cell a, wide_cell b) {
+    const std::uint64_t sum = a.low + b.low;
+    return {sum, a.high + b.high + (sum < b.low ? 1 : 0)};
+  }
+
   std::uint64_t low;
   std::uint64_t high;
 };
@@ -20,7 +25,9 @@ struct wide_cell {
 inline constexpr int plane_positions = 24;
 /// Its two halves count the infinities of either sign.
 inline constexpr int infinite_plane = (double_parts::highest_position / plane_positions) + 1;
-inline constexpr int plane_count = infinite_plane + 1;
+/// See near_plane.hpp.
+inline constexpr int near_plane = infinite_plane + 1;
+inline constexpr int plane_count = near_plane + 1;
 
 /// Makes the planes of a table on the host.
 class plane_source;
@@ -33,14 +40,37 @@ struct exact_table {
     if (parts.mantissa == 0) return;
     if (!parts.finite()) {
       const std::uint64_t met = parts.kind();
-      add(infinite_plane, bin, {met & plus_infinity, met & minus_infinity});
+      add(open(infinite_plane)[bin], {met & plus_infinity, met & minus_infinity});
       return;
     }
     const auto position = static_cast<unsigned>(parts.position);
     const unsigned shift = position % plane_positions;
-    add(static_cast<int>(position / plane_positions), bin,
+    add(open(static_cast<int>(position / plane_positions))[bin],
         {static_cast<std::uint64_t>(parts.mantissa) << shift,
          static_cast<std::uint64_t>((parts.mantissa >> 1) >> (63 - shift))});
+  }
+
+  SHEAF_INLINE void add(wide_cell& cell, wide_cell item) const {
+    if (shared) {
+      const std::uint64_t low = atomic(cell.low).fetch_add(item.low) + item.low;
+      const std::uint64_t high = item.high + (low < item.low ? 1 : 0);
+      if (high != 0) atomic(cell.high).fetch_add(high);
+    } else {
+      cell = cell + item;
+    }
+  }
+
+  SHEAF_INLINE wide_cell* open(int k) const {
+    if constexpr (!compiling_for_gpu) {
+      if (source != nullptr) {
+        const std::uint64_t known = __atomic_load_n(&addresses[k], __ATOMIC_ACQUIRE);
+        return cells_at(known != 0 ? known : open_plane(*source, addresses[k]));
+      }
+    }
+    wide_cell* const cells = ready + (bins * (k == infinite_plane ? 0 : 1 + k - lowest_plane));
+    const auto entry = atomic(addresses[k]);
+    if (entry.load() == 0) entry.store(reinterpret_cast<std::uint64_t>(cells));
+    return cells;
   }
 
   /// Null if nothing has been added to it.
@@ -60,43 +90,22 @@ struct exact_table {
   SHEAF_INLINE static wide_cell* cells_at(std::uint64_t address) {
     return reinterpret_cast<wide_cell*>(address);  // NOLINT(performance-no-int-to-ptr)
   }
-
-  SHEAF_INLINE wide_cell* open(int k) const {
-    if constexpr (!compiling_for_gpu) {
-      if (source != nullptr) {
-        const std::uint64_t known = __atomic_load_n(&addresses[k], __ATOMIC_ACQUIRE);
-        return cells_at(known != 0 ? known : open_plane(*source, addresses[k]));
-      }
-    }
-    wide_cell* const cells = ready + (bins * (k == infinite_plane ? 0 : 1 + k - lowest_plane));
-    const auto entry = atomic(addresses[k]);
-    if (entry.load() == 0) entry.store(reinterpret_cast<std::uint64_t>(cells));
-    return cells;
-  }
-
-  SHEAF_INLINE void add(int k, std::int64_t bin, wide_cell item) const {
-    wide_cell& cell = open(k)[bin];
-    if (shared) {
-      const std::uint64_t low = atomic(cell.low).fetch_add(item.low) + item.low;
-      const std::uint64_t high = item.high + (low < item.low ? 1 : 0);
-      if (high != 0) atomic(cell.high).fetch_add(high);
-    } else {
-      const std::uint64_t low = cell.low + item.low;
-      cell = {low, cell.high + item.high + (low < item.low ? 1 : 0)};
-    }
-  }
 };
 
 /// Rounds the bins of some tables, and leaves their cells zero.
 class exact_reader {
  public:
-  SHEAF_INLINE exact_reader(const exact_table* tables, int count) : tables_(tables), count_(count) {
+  SHEAF_INLINE exact_reader(const exact_table* tables, int count, int near_position = 0) : tables_(tables), count_(count), near_position_(near_position) {
     for (int k = 0; k < plane_count; ++k) {
       bool open = false;
       for (int t = 0; t < count; ++t) open = open || tables[t].plane(k) != nullptr;
       if (open) planes_[open_++] = static_cast<std::uint8_t>(k);
     }
   }
+
+  /// The planes that are open in any table.
+  int planes() const { return open_; }
+  int plane(int p) const { return planes_[p]; }
 
   template <class T>
   SHEAF_INLINE T take(std::int64_t bin, T old) const {
@@ -111,9 +120,10 @@ class exact_reader {
         met |= (cell.low != 0 ? plus_infinity : no_infinity) |
                (cell.high != 0 ? minus_infinity : no_infinity);
       } else {
-        sum.add(static_cast<std::uint32_t>(cell.low), k * plane_positions);
-        sum.add(static_cast<std::int64_t>(cell.low >> 32), (k * plane_positions) + 32);
-        sum.add(static_cast<std::int64_t>(cell.high), (k * plane_positions) + 64);
+        const int position = k == near_plane ? near_position_ : k * plane_positions;
+        sum.add(static_cast<std::uint32_t>(cell.low), position);
+        sum.add(static_cast<std::int64_t>(cell.low >> 32), position + 32);
+        sum.add(static_cast<std::int64_t>(cell.high), position + 64);
       }
     }
     return met != no_infinity ? value_of_infinities<T>(met) : sum.rounded<T>();
@@ -150,16 +160,14 @@ class exact_reader {
     wide_cell sum{};
     for (int t = 0; t < count_; ++t) {
       wide_cell* const cells = tables_[t].plane(k);
-      if (cells == nullptr) continue;
-      const wide_cell cell = std::exchange(cells[bin], {});
-      sum.low += cell.low;
-      sum.high += cell.high + (sum.low < cell.low ? 1 : 0);
+      if (cells != nullptr) sum = sum + std::exchange(cells[bin], {});
     }
     return sum;
   }
 
   const exact_table* tables_;
   int count_;
+  int near_position_;
   int open_ = 0;
   std::array<std::uint8_t, plane_count> planes_;
 };

@@ -1,6 +1,7 @@
 // The memory of a scatter's tables on the CPU, and which thread has which.
 #pragma once
 
+#include <sheaf/cpu/cpu.hpp>
 #include <sheaf/cpu/lease.hpp>
 #include <sheaf/reduce/scratch.hpp>
 #include <sheaf/scatter/scatter.hpp>
@@ -12,7 +13,7 @@ class plane_source {
  public:
   static constexpr int usual_planes = 3;
 
-  plane_source(std::int64_t bins, wide_cell* usual) : bins_(bins), usual_(usual) {}
+  plane_source(std::int64_t bins, wide_cell* usual, int& near_position) : bins_(bins), usual_(usual), near_position_(&near_position) {}
   plane_source(const plane_source&) = delete;
   plane_source& operator=(const plane_source&) = delete;
   ~plane_source();
@@ -21,9 +22,12 @@ class plane_source {
 
  private:
   friend std::uint64_t open_plane(plane_source& source, std::uint64_t& entry);
+  friend near_cells join_anywhere(const exact_table& table, std::int64_t bin, double item);
 
   std::int64_t bins_;
   wide_cell* usual_;
+  /// The same for all tables of a call, and 0 until it is chosen.
+  int* near_position_;
   int opened_ = 0;
   /// <mutex> would add to every user's compile time.
   struct flag_mutex {
@@ -34,6 +38,10 @@ class plane_source {
   std::array<wide_cell*, plane_count> further_;
 };
 
+/// Writes the rounded sums of some exact tables to their bins, joining the old values if `joins`.
+void round_bins(const cpu& on, const exact_table* tables, int count, int near_position, double* bins, bool joins);
+void round_bins(const cpu& on, const exact_table* tables, int count, int near_position, float* bins, bool joins);
+
 /// A table that is cleared by the thread that first takes it.
 template <class R>
 class alignas(cache_line) host_table {
@@ -41,7 +49,7 @@ class alignas(cache_line) host_table {
   using cell = typename value_table<R>::cell;
   static constexpr int cells_per_bin = 1;
 
-  host_table(std::int64_t bins, bool shared, cell* room) : view_{room, bins, shared} {}
+  host_table(std::int64_t bins, bool shared, cell* room, int& /*near_position*/) : view_{room, bins, shared} {}
 
   void clear(const R& r, std::int64_t first, std::int64_t last) const {
     for (std::int64_t bin = first; bin < last; ++bin) view_.clear(r, bin);
@@ -58,8 +66,8 @@ class alignas(cache_line) host_table<R> {
   using cell = wide_cell;
   static constexpr int cells_per_bin = plane_source::usual_planes;
 
-  host_table(std::int64_t bins, bool shared, cell* room)
-      : source_(bins, room),
+  host_table(std::int64_t bins, bool shared, cell* room, int& near_position)
+      : source_(bins, room, near_position),
         view_{.addresses = source_.addresses.data(),
               .bins = bins,
               .shared = shared,

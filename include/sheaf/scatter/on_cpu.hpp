@@ -18,17 +18,17 @@ class cpu_scatter {
         reducer_(r),
         body_(body),
         bins_(bins),
-        shared_(on.threads() > 1 && bins > 4096 && bins > 2 * space.size() / on.threads()),
+        shared_(on.threads() > 1 && bins > 4096 && bins / bins_per_item(bins) > space.size() / on.threads()),
         count_(shared_ ? 1 : on.threads()),
         cells_each_((bins * table::cells_per_bin) +
                     (2 * cache_line / sizeof(typename table::cell)) + 1),
         room_(count_ * cells_each_),
         tables_(static_cast<std::size_t>(count_),
-                [this](std::size_t k) { return table(bins_, shared_, &room_[k * cells_each_]); }),
+                [this](std::size_t k) { return table(bins_, shared_, &room_[k * cells_each_], near_position_); }),
         records_(static_cast<std::size_t>(count_), [](std::size_t) { return lease::record{}; }) {}
 
   template <class Destination>
-  void run(const Destination& to) const {
+  void run(const Destination& to) {
     if (shared_ || space_.empty()) {
       records_[0].used = true;
       share_out(on_, bins_, [this](std::int64_t first, std::int64_t last) {
@@ -47,21 +47,31 @@ class cpu_scatter {
     for (int k = 0; k < count_; ++k) {
       if (records_[k].used) views[used++] = tables_[k].view();
     }
-    const bin_writer<R> writer(reducer_, views.data(), used);
-    share_out(on_, bins_, [&](std::int64_t first, std::int64_t last) {
-      for (std::int64_t bin = first; bin < last; ++bin) writer.write(bin, to);
-    });
+    if constexpr (scatters_exactly<R>) {
+      round_bins(on_, views.data(), used, near_position_, to.slots, Destination::joins);
+    } else {
+      const bin_writer<R> writer(reducer_, views.data(), used);
+      share_out(on_, bins_, [&](std::int64_t first, std::int64_t last) {
+        for (std::int64_t bin = first; bin < last; ++bin) writer.write(bin, to);
+      });
+    }
   }
 
  private:
+  /// How many bins can be cleared and merged for the cost of one item's atomics. Tables too large
+  /// for the cache are dearer.
+  static int bins_per_item(std::int64_t bins) { return bins <= (1 << 20) ? 8 : 2; }
+
   void fill(const table_for<R>& into, std::int64_t begin, std::int64_t end) const {
     dispatch<code::user_scalars>(on_.instructions(), [&]() SHEAF_ALWAYS_INLINE {
       copy_if_cheap<Body> body = body_;
       const table_for<R> local = into;
+      near_shortcut shortcut;
+      if constexpr (scatters_exactly<R>) shortcut = near_shortcut(into);
       walk(space_, body_indices<Body, Space>{}, begin, end,
            [&](auto along, int count) SHEAF_ALWAYS_INLINE {
              for (int j = 0; j < count; ++j) {
-               scatter<R> to(reducer_, local, along.label[j]);
+               scatter<R> to(reducer_, local, along.label[j], &shortcut);
                along.at(j,
                         [&](auto... index) SHEAF_ALWAYS_INLINE { call_body(body, index..., to); });
              }
@@ -76,6 +86,7 @@ class cpu_scatter {
   std::int64_t bins_;
   bool shared_;
   int count_;
+  int near_position_ = 0;
   /// With a gap, so that no two tables share a cache line.
   std::int64_t cells_each_;
   scratch<typename table::cell> room_;

@@ -4,7 +4,7 @@
 #include <sheaf/reduce/combiner.hpp>
 #include <sheaf/reduce/destination.hpp>
 #include <sheaf/reduce/reducers/exact_sum.hpp>
-#include <sheaf/scatter/exact_table.hpp>
+#include <sheaf/scatter/near_plane.hpp>
 #include <sheaf/scatter/value_table.hpp>
 
 namespace sheaf {
@@ -85,7 +85,11 @@ class scatter {
         const sum<T> adds;
         T item = -T{};  // Adding to it changes nothing, and so costs nothing.
         combine(combiner<sum<T>>(adds, item, 0));
-        to_.table_.join(bin_, item);
+        if (to_.shortcut_ != nullptr) {
+          to_.shortcut_->join(bin_, item);
+        } else {
+          to_.table_.join(bin_, item);
+        }
       } else {
         detail::value_t<R> item = detail::identity(to_.reducer_);
         combine(combiner<R>(to_.reducer_, item, to_.label_));
@@ -97,8 +101,8 @@ class scatter {
     std::int64_t bin_;
   };
 
-  SHEAF_INLINE scatter(const R& r, const detail::table_for<R>& table, std::int64_t label)
-      : reducer_(r), table_(table), label_(label) {}
+  SHEAF_INLINE scatter(const R& r, const detail::table_for<R>& table, std::int64_t label, detail::near_shortcut* shortcut = nullptr)
+      : reducer_(r), table_(table), label_(label), shortcut_(shortcut) {}
 
   /// Throws std::invalid_argument for a bin that isn't there. On a GPU, the kernel fails.
   SHEAF_INLINE slot operator[](std::integral auto bin) const {
@@ -112,6 +116,7 @@ class scatter {
   const R& reducer_;
   const detail::table_for<R>& table_;
   std::int64_t label_;
+  detail::near_shortcut* shortcut_;
 };
 
 }  // namespace sheaf
