@@ -10,8 +10,12 @@ lease::lease(record* records, int count) {
   // Starting from the last one keeps a thread with the table that is in its cache.
   static thread_local int last = 0;
   index_ = last % count;
-  while (std::atomic_ref(records[index_].taken).exchange(1, std::memory_order_acquire) != 0) {
-    index_ = (index_ + 1) % count;
+  for (;; index_ = (index_ + 1) % count) {
+    // Looking first leaves the line of a taken record with its holder.
+    const std::atomic_ref taken(records[index_].taken);
+    if (taken.load(std::memory_order_relaxed) == 0 &&
+        taken.exchange(1, std::memory_order_acquire) == 0)
+      break;
   }
   if (ordering::watched()) __tsan_acquire(&records[index_].taken);
   last = index_;

@@ -24,9 +24,12 @@ constexpr double least_unit_nanoseconds = 0.005;
 /// The least work that is worth one more thread.
 constexpr double worker_nanoseconds = 1'000;
 
-/// What it costs to claim a block, and to send its partial result to the caller.
-double block_nanoseconds(const block_limits& limits) {
-  return 120 + (0.3 * static_cast<double>(limits.partial_bytes));
+/// What it costs a worker to claim a block.
+constexpr double claim_nanoseconds = 120;
+
+/// What it costs the caller to fetch a block's partial result and join it, while all others idle.
+double join_nanoseconds(const block_limits& limits) {
+  return limits.partial_bytes == 0 ? 0 : 5 + (0.15 * static_cast<double>(limits.partial_bytes));
 }
 
 /// Keeps a thread's partial results to a few hundred kilobytes, or to one if they are huge.
@@ -92,14 +95,17 @@ bool schedule::probe(callback<std::int64_t, std::int64_t> work) {
 
 void schedule::plan(double nanoseconds_left) {
   const std::int64_t left = units_ - done_;
-  const double useful = std::min(nanoseconds_left / worker_nanoseconds, static_cast<double>(left));
+  // The caller joins two partial results or more for each worker, so too many slow the call.
+  const double join = join_nanoseconds(limits_);
+  const double useful = std::min({nanoseconds_left / worker_nanoseconds, static_cast<double>(left),
+                                  std::sqrt(nanoseconds_left / ((2 * join) + 1))});
   workers_ = static_cast<int>(std::clamp(useful, 2.0, static_cast<double>(threads_)));
 
   // With k blocks each, a worker pays k overheads, and at the end idles for about half a block.
   // Even work hardly idles, and a block that changes threads has to change caches too.
   const bool uneven = std::atomic_ref(history_->uneven).load(std::memory_order_relaxed);
-  const double best =
-      std::sqrt(nanoseconds_left / workers_ / ((uneven ? 0.5 : 8) * block_nanoseconds(limits_)));
+  const double overhead = claim_nanoseconds + (workers_ * join);
+  const double best = std::sqrt(nanoseconds_left / workers_ / ((uneven ? 0.5 : 8) * overhead));
   const auto most = static_cast<double>(most_blocks_per_worker(limits_));
   const auto each = static_cast<std::int64_t>(std::min(std::max(best, 2.0), most));
   block_units_ = ceil_div(left, each * workers_);

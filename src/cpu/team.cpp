@@ -90,7 +90,8 @@ team::efforts team::run(job& work, int helpers) {
   place->work = &work;
   place->queues = work.queues;
   place->blocks = work.work;
-  place->state.store(static_cast<std::uint64_t>(helpers) << seats_shift);
+  // Not a store: a helper that came too late for the last job may still be stepping out.
+  place->state.fetch_add((static_cast<std::uint64_t>(helpers) << seats_shift) - place->left_busy);
   wake(helpers);
   const job::effort own = work.work_as(0);
 
@@ -98,6 +99,7 @@ team::efforts team::run(job& work, int helpers) {
   for (backoff wait(crowded_); (state & inside_mask) != 0; state = place->state.load())
     wait.pause();
 
+  place->left_busy = state >> busy_shift << busy_shift;
   place->taken.store(false, std::memory_order_release);
   return {own, static_cast<std::int64_t>(state >> busy_shift)};
 }
@@ -141,23 +143,24 @@ void team::serve(int helper) noexcept {
 
 bool team::help(int helper) noexcept {
   for (posting& place : board_) {
-    std::uint64_t state = place.state.load(std::memory_order_relaxed);
-    while (has_seat(state, helper)) {
-      if (!place.state.compare_exchange_weak(state, state + 1)) continue;
-      __builtin_prefetch(place.work);
-      __builtin_prefetch(&place.work->failed);
-      __builtin_prefetch(place.queues + helper + 1, 1);
-      if (const auto& blocks = place.blocks) blocks->prefetch();
-
-      const default_float_mode mode;
-      const auto busy = static_cast<std::uint64_t>(
-          std::clamp<std::int64_t>(place.work->work_as(helper + 1).busy, 0, longest_busy));
-      // No block is left to start, so nobody else need join.
-      for (++state; !place.state.compare_exchange_weak(
-               state, (state & ~seats_mask) - 1 + (busy << busy_shift));) {
-      }
-      return true;
+    if (!has_seat(place.state.load(std::memory_order_relaxed), helper)) continue;
+    // All helpers come at once, and with compare-and-swap, each would retry for each other one.
+    if (!has_seat(place.state.fetch_add(1), helper)) {
+      place.state.fetch_sub(1);
+      continue;
     }
+    __builtin_prefetch(place.work);
+    __builtin_prefetch(&place.work->failed);
+    __builtin_prefetch(place.queues + helper + 1, 1);
+    if (const auto& blocks = place.blocks) blocks->prefetch();
+
+    const default_float_mode mode;
+    const auto busy = static_cast<std::uint64_t>(
+        std::clamp<std::int64_t>(place.work->work_as(helper + 1).busy, 0, longest_busy));
+    // No block is left to start, so nobody else need join.
+    place.state.fetch_and(~seats_mask);
+    place.state.fetch_add((busy << busy_shift) - 1);
+    return true;
   }
   return false;
 }

@@ -47,6 +47,8 @@ class team {
   struct posting {
     // Helpers poll the line below, so a caller reserves the posting on a line of its own.
     alignas(cache_line) std::atomic<bool> taken;
+    /// What the last job left in `state`.
+    std::uint64_t left_busy = 0;
     /// The helpers that are in, the helpers that may join, and the time of those that have left.
     alignas(cache_line) std::atomic<std::uint64_t> state;
     job* work = nullptr;
