@@ -13,7 +13,8 @@ add_executable(sheaf_bench
   main.cpp
   report.cpp
   scans.cpp
-  spans.cpp)
+  spans.cpp
+  untuned.cpp)
 target_link_libraries(sheaf_bench PRIVATE
   sheaf::relaxed benchmark::benchmark fmt::fmt OpenMP::OpenMP_CXX TBB::tbb)
 # Sheaf's kernels choose their own vectorisers, but the peers' must not lose one to its flags.

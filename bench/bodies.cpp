@@ -37,11 +37,7 @@ void add_box(const double* x, const double* y) {
     return acc;
   };
   // Peers share out the rows, and vectorise along each.
-  operation by_rows{};
-  add_sum_peers(by_rows, 0.0, row);
-  for (const contender& peer : by_rows.contenders) {
-    op.with(peer.by, [peer](index n) { peer.run(n / columns); });
-  }
+  add_sum_peers_over(op, [](index n) { return n / columns; }, row);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ enum class library : std::uint8_t { sheaf, openmp, tbb, stl, kokkos, serial };
 inline constexpr std::array<std::string_view, 6> library_names{"Sheaf", "OpenMP", "oneTBB",
                                                                "STL",   "Kokkos", "serial"};
 
-enum class family : std::uint8_t { reduction, scan, loop, exact, limit };
+enum class family : std::uint8_t { reduction, scan, loop, exact, untuned, limit };
 
 struct contender {
   library by;
@@ -56,8 +56,8 @@ const std::vector<operation>& operations();
 /// As many threads as every peer gets.
 const sheaf::cpu& cpu();
 
-/// `most_items` seeded values: floats in [0.5, 1.5), integers in [0, 1000). Each `Which` is an
-/// array of its own.
+/// `most_items` seeded values: floats in [0.5, 1.5), integers in [0, 1000), bytes in [0, 100). Each
+/// `Which` is an array of its own.
 template <class T, int Which = 0>
 T* data() {
   static std::vector<T> values = [] {
@@ -66,7 +66,8 @@ T* data() {
     for (T& value : made) {
       state = (state * 6364136223846793005U) + 1442695040888963407U;
       const double unit = static_cast<double>(state >> 11) * 0x1p-53;
-      value = static_cast<T>(std::is_integral_v<T> ? unit * 1000 : unit + 0.5);
+      value =
+          static_cast<T>(std::is_integral_v<T> ? unit * (sizeof(T) > 1 ? 1000 : 100) : unit + 0.5);
     }
     return made;
   }();
@@ -84,6 +85,7 @@ void add_composites();
 void add_scans();
 void add_loops();
 void add_exact();
+void add_untuned();
 void add_bandwidth();
 
 }  // namespace bench

@@ -66,6 +66,7 @@ int main(int argc, char** argv) {
   bench::add_scans();
   bench::add_loops();
   bench::add_exact();
+  bench::add_untuned();
 
   const std::vector<bench::index> sizes{1'000,     10'000,     100'000,
                                         1'000'000, 10'000'000, bench::most_items};

@@ -169,6 +169,16 @@ BENCH_SCALAR_PEERS(add_or_peers, |, std::bit_or<T>{})
 BENCH_SCALAR_PEERS(add_min_peers, min, [](T a, T b) { return b < a ? b : a; })
 BENCH_SCALAR_PEERS(add_max_peers, max, [](T a, T b) { return b > a ? b : a; })
 
+/// Peers that sum `item(k)` for each k below `units(n)`, such as the rows of a box.
+template <class Units, class Item>
+void add_sum_peers_over(operation& op, const Units& units, const Item& item) {
+  operation flat{};
+  add_sum_peers(flat, 0.0, item);
+  for (const contender& peer : flat.contenders) {
+    op.with(peer.by, [peer, units](index n) { peer.run(units(n)); });
+  }
+}
+
 /// About 10 ns of library calls.
 inline double costly(double x) { return std::log(x) * std::exp(-x); }
 

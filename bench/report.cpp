@@ -137,19 +137,16 @@ void report::Finalize() {
   print_times(cells);
   print_ratios(cells, bandwidth);
 
-  std::vector<cell> folds;
-  std::vector<cell> loops;
-  std::vector<cell> exact;
-  for (const cell& c : cells) {
-    if (c.op->kind == family::exact) {
-      exact.push_back(c);
-    } else {
-      (c.op->kind == family::loop ? loops : folds).push_back(c);
-    }
-  }
-  print_summary("Reductions and scans", folds);
-  print_summary("Loops", loops);
-  print_summary("Exact sums beside inexact ones", exact);
+  const auto among = [&cells](std::initializer_list<family> kinds) {
+    std::vector<cell> chosen = cells;
+    std::erase_if(chosen,
+                  [kinds](const cell& c) { return std::ranges::count(kinds, c.op->kind) == 0; });
+    return chosen;
+  };
+  print_summary("Reductions and scans", among({family::reduction, family::scan}));
+  print_summary("Loops", among({family::loop}));
+  print_summary("Exact sums beside inexact ones", among({family::exact}));
+  print_summary("Other shapes and types", among({family::untuned}));
   if (bandwidth > 0) fmt::print("Read bandwidth: {:.1f} GB/s.\n", bandwidth / 1e9);
 }
 

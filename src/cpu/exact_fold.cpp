@@ -1,13 +1,12 @@
 // Splits floats into integer limbs in vector registers.
-//
-// Adding 1.5 * 2^52 units to a value rounds it to whole units, and leaves their count in the sum's
-// low bits. What that rounding took is exact, and goes to the next limb. If nothing is left after
-// the last one, and the first didn't overflow, the limbs hold the value exactly.
+// If nothing is left after the last limb, and the first didn't overflow, they hold a value exactly.
 #include <sheaf/cpu/fold/exact_fold.hpp>
 
 #include <algorithm>
 #include <array>
 #include <bit>
+
+#include "../arith/arith.hpp"
 
 namespace sheaf::detail {
 namespace {
@@ -61,11 +60,11 @@ SHEAF_ALWAYS_INLINE inline bool split(exact_accumulator& total, int top, const T
       double rest = items[j];
 #pragma GCC unroll 8
       for (int k = 0; k < Limbs; ++k) {
-        const auto magic = std::bit_cast<double>(magic_bits[k]);
-        const double shifted = rest + magic;
-        sums[k] += std::bit_cast<std::uint64_t>(shifted);
-        if (k == 0) overflow |= std::bit_cast<std::uint64_t>(shifted) ^ magic_bits[0];
-        rest -= shifted - magic;
+        // With the magic's bits added back, the compiler need not take them off for each item.
+        const std::uint64_t shifted =
+            sheaf_cut_limb(&rest, sheaf_bits_double(magic_bits[k])) + magic_bits[k];
+        sums[k] += shifted;
+        if (k == 0) overflow |= shifted ^ magic_bits[0];
       }
       left_over |= std::bit_cast<std::uint64_t>(rest);
     }

@@ -4,10 +4,13 @@
 #include <atomic>
 #include <mutex>
 
+#include "../cpu/clock.hpp"
 #include "../cpu/sanitizers.hpp"
 
 namespace sheaf::detail {
 namespace {
+
+using mark = plane_source::mark;
 
 constexpr int exponents = 2048;
 
@@ -26,6 +29,21 @@ constexpr int positions_below_first = 15;
 
 /// The near plane holds no subnormal, and no sum of it overflows.
 bool may_start_near_plane(int position) { return position > 0 && position < 1900; }
+
+/// Returns false, once the cell can be added to, if another item came first.
+bool write_first(mark& of_cell, wide_cell& cell, wide_cell units) {
+  const std::atomic_ref state(of_cell);
+  mark seen = state.load();
+  if (seen == mark::untouched && state.compare_exchange_strong(seen, mark::claimed)) {
+    cell = units;
+    if (ordering::watched()) __tsan_release(&of_cell);
+    state.store(mark::written, std::memory_order_release);
+    return true;
+  }
+  for (backoff wait(false); state.load() != mark::written;) wait.pause();
+  if (ordering::watched()) __tsan_acquire(&of_cell);
+  return false;
+}
 
 }  // namespace
 
@@ -54,7 +72,11 @@ std::uint64_t open_plane(plane_source& source, std::uint64_t& entry) {
       cells = source.further_[source.opened_] = new wide_cell[source.bins_];
     }
     ++source.opened_;
-    std::fill_n(cells, source.bins_, wide_cell{});
+    if (source.marks != nullptr && &entry == &source.addresses[near_plane]) {
+      std::fill_n(source.marks, source.bins_, mark::untouched);
+    } else {
+      std::fill_n(cells, source.bins_, wide_cell{});
+    }
     if (ordering::watched()) __tsan_release(&entry);
     std::atomic_ref(entry).store(reinterpret_cast<std::uint64_t>(cells), std::memory_order_release);
   }
@@ -73,14 +95,19 @@ near_cells join_anywhere(const exact_table& table, std::int64_t bin, double item
   int lowest = chosen.load();
   if (lowest == 0) {
     const int wanted = double_parts(item).position - positions_below_first;
-    if (may_start_near_plane(wanted) && chosen.compare_exchange_strong(lowest, wanted)) lowest = wanted;
+    if (may_start_near_plane(wanted) && chosen.compare_exchange_strong(lowest, wanted))
+      lowest = wanted;
   }
-  const near_cells near =
-      lowest == 0 ? no_near_cells()
-                  : near_cells{all_near_factors.data() + (exponents - (lowest + 1)), table.open(near_plane)};
-  if (!near.offer(bin, item, [&](wide_cell& cell, wide_cell units) { table.add(cell, units); })) {
-    table.join(bin, item);
-  }
+  const near_cells near = lowest == 0
+                              ? no_near_cells()
+                              : near_cells{all_near_factors.data() + (exponents - (lowest + 1)),
+                                           table.open(near_plane)};
+  const auto add = [&](wide_cell& cell, __uint128_t whole) {
+    const wide_cell units{static_cast<std::uint64_t>(whole),
+                          static_cast<std::uint64_t>(whole >> 64)};
+    if (!table.shared || !write_first(source.marks[bin], cell, units)) table.add(cell, units);
+  };
+  if (!near.offer(bin, item, add)) table.join(bin, item);
   return table.shared ? no_near_cells() : near;
 }
 

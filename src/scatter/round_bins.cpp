@@ -8,6 +8,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 
 namespace sheaf::detail {
 namespace {
@@ -60,6 +61,36 @@ class bin_rounder {
         joins_(joins) {}
 
   SHEAF_INLINE void write(std::int64_t first, int length) const {
+    wide_cell* const near = tables_->plane(near_plane);
+    if (tables_->shared && near != nullptr) {
+      const mark* const marks = tables_->source->marks + first;
+      int touched = 0;
+      for (int j = 0; j < length; ++j) touched += marks[j] == mark::written ? 1 : 0;
+      if (reader_.planes() == 1 && touched <= batch / 16) return write_few(first, length, marks);
+      for (int j = 0; j < length; ++j) {
+        const std::uint64_t keep = marks[j] == mark::written ? ~0ULL : 0;
+        near[first + j] = {near[first + j].low & keep, near[first + j].high & keep};
+      }
+    }
+    write_all(first, length);
+  }
+
+ private:
+  using mark = plane_source::mark;
+
+  SHEAF_INLINE void write_few(std::int64_t first, int length, const mark* marks) const {
+    T* const bins = bins_ + first;
+    const bool joins = joins_;
+    for (int j = 0; j < length; ++j) bins[j] = canonical(select(joins, bins[j], T{}) + T{});
+    for (int j = 0; j < length; ++j) {
+      const void* const next = std::memchr(marks + j, static_cast<int>(mark::written), length - j);
+      if (next == nullptr) break;
+      j = static_cast<int>(static_cast<const mark*>(next) - marks);
+      write_all(first + j, 1);
+    }
+  }
+
+  SHEAF_INLINE void write_all(std::int64_t first, int length) const {
     std::array<wide_cell, batch> merged;
     // Not 0 for a bin that needs the limbs.
     std::array<std::uint64_t, batch> hard;
@@ -84,7 +115,6 @@ class bin_rounder {
     }
   }
 
- private:
   /// Returns the total of the near planes, and marks the bins that any other plane holds part of.
   SHEAF_INLINE const wide_cell* gather(std::int64_t first, int length, wide_cell* merged,
                                        std::uint64_t* hard) const {

@@ -112,6 +112,59 @@ TEST(Scatter, RefusesABinThatIsNotThereAndLosesNothing) {
   expect_bad_bin_refused(sheaf::sim{});
 }
 
+// Items of few bits within a few exponents, beside old values from far off, make many near ties.
+template <class T>
+void expect_ties_rounded_once() {
+  constexpr int count = 4000;
+  constexpr int digits = std::numeric_limits<T>::digits;
+  std::mt19937 random(digits);
+  const auto draw = [&](int lowest, int exponents) {
+    const T last_bits = std::ldexp(static_cast<T>(random() % 4), 1 - digits);
+    const T sign = random() % 2 == 0 ? 1 : -1;
+    return sign * std::ldexp(1 + last_bits, lowest + static_cast<int>(random() % exponents));
+  };
+  std::vector<T> items(3 * count, 1);
+  std::vector<T> old(count);
+  std::generate(items.begin() + 1, items.end(), [&] { return draw(-15, 24); });
+  std::ranges::generate(old, [&] { return draw(-2 * digits, 4 * digits); });
+
+  // With few items, threads share one table.
+  for (const int spacing : {1, 13, 100}) {
+    std::vector<T> bins(count * spacing);
+    for (int k = 0; k < count; ++k) bins[k * spacing] = old[k];
+    sheaf::scatter_reduce(sheaf::cpu{{.threads = 7}}, sheaf::range(items.size()), bins,
+                          sheaf::sum<T>{},
+                          [&](int i, auto& to) { to[i / 3 * spacing] += items[i]; });
+    for (int k = 0; k < count; ++k) {
+      std::vector<T> own = first(items, 3, 3 * k);
+      own.push_back(old[k]);
+      ASSERT_EQ(bits(std::exchange(bins[k * spacing], T{})), bits(oracle::exact_sum(own))) << k;
+    }
+    EXPECT_THAT(bins, testing::Each(0));
+  }
+}
+
+TEST(Scatter, RoundsTiesOnce) {
+  expect_ties_rounded_once<double>();
+  expect_ties_rounded_once<float>();
+}
+
+TEST(Scatter, ThreadsThatShareATableLoseNoFirstItem) {
+  roll_call threads(7);
+  std::vector<double> bins(200'000, -0.0);
+  bins.back() = -NAN;
+  sheaf::scatter_reduce(sheaf::cpu{{.threads = 7}}, sheaf::range(700), bins, sheaf::sum<double>{},
+                        [&](int, auto& to) {
+                          threads.attend();
+                          for (int k = 0; k < 1000; ++k) to[100 * k] += 0.25;
+                        });
+  EXPECT_EQ(threads.present(), 7);
+  std::vector<double> expected(bins.size());
+  for (int k = 0; k < 100'000; k += 100) expected[k] = 175;
+  expected.back() = std::numeric_limits<double>::quiet_NaN();
+  for (std::size_t k = 0; k < bins.size(); ++k) ASSERT_EQ(bits(bins[k]), bits(expected[k])) << k;
+}
+
 TEST(Scatter, MergesTheTablesOfRealThreads) {
   for (const int count : {10, 50'000}) {
     roll_call threads(7);

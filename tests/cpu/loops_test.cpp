@@ -54,6 +54,49 @@ TEST(Loops, BoxesOfRankOneToSixCoverTheirCells) {
   check(sheaf::md_range(2, 3, 4, 5, 1, 7));
 }
 
+// Short rows wait in a buffer, and rows that count down are turned round where order is free.
+TEST(Loops, RowsOfAnyLengthAndDirectionKeepTheirNumbers) {
+  for (const range<int> columns :
+       {range(3), range(2, -1, -1), range(40, 0, -1), range(300, 0, -1), range(0, 900, 3)}) {
+    const sheaf::md_range box(range(90, 0, -3), range(2, 9, 2), columns);
+    const auto values = noisy<double>(91 * 9 * 900);
+    const auto read = [x = values.data()](int i, int j, int k) {
+      return x[(((i * 9) + j) * 900) + k];
+    };
+    const auto sign = [&](int i, int j, int k) { return read(i, j, k) < 0 && i < 50 ? -1 : 1; };
+    std::vector<double> items;
+    std::vector<int> signs;
+    for (const int64_t i : box.axis(0)) {
+      for (const int64_t j : box.axis(1)) {
+        for (const int k : columns) {
+          items.push_back(read(static_cast<int>(i), static_cast<int>(j), k));
+          signs.push_back(sign(static_cast<int>(i), static_cast<int>(j), k));
+        }
+      }
+    }
+    for (const sheaf::cpu& cpu : all_cpus()) {
+      EXPECT_EQ(sheaf::parallel_reduce(cpu, box, sheaf::sum<double>{}, read),
+                oracle::reduce(items, 32, 0.0, std::plus<>{}));
+      EXPECT_EQ(sheaf::parallel_reduce(cpu, box, sheaf::argmin<int>{}, sign).index,
+                std::ranges::min_element(signs) - signs.begin());
+    }
+  }
+}
+
+TEST(Loops, LongSteppedRangesKeepTheOrder) {
+  const auto values = noisy<double>(50'000);
+  for (const range<int> indices :
+       {range(49'999, -1, -1), range(5, 50'000, 3), range(49'000, 0, -7)}) {
+    std::vector<double> items;
+    for (const int i : indices) items.push_back(values[i]);
+    for (const sheaf::cpu& cpu : all_cpus()) {
+      EXPECT_EQ(sheaf::parallel_reduce(cpu, indices, sheaf::sum<double>{},
+                                       [&](int i) { return values[i]; }),
+                oracle::reduce(items, 32, 0.0, std::plus<>{}));
+    }
+  }
+}
+
 TEST(Loops, CountsGoPast32Bits) {
   constexpr int64_t n = (int64_t{1} << 32) + 5;
   EXPECT_EQ(sheaf::parallel_reduce(sheaf::cpu{}, range(n), sheaf::max<int64_t>{},
@@ -104,16 +147,24 @@ TEST(Loops, ABodyMayBeOverAligned) {
             18);
 }
 
-// From 64 MiB on, items are read in another way.
+// From 32 MiB on, items are read in another way.
 TEST(Loops, InputsLargerThanCachesKeepTheOrder) {
   const auto values = noisy<double>((std::size_t{1} << 23) + 12'345);
   const double expected = oracle::reduce(values, 32, 0.0, std::plus<>{});
   const auto lowest = std::ranges::min_element(values) - values.begin();
   const auto read = [x = values.data()](int64_t i) { return x[i]; };
+  struct pair {
+    double first, second;
+  };
+  const auto pairs = sheaf::commutative(sheaf::make_reducer(
+      pair{}, [](pair a, pair b) { return pair{a.first + b.first, a.second + b.second}; }));
+  const auto read_twice = [read](int64_t i) { return pair{-read(i), read(i)}; };
   for (const int threads : {1, 3}) {
     const sheaf::cpu cpu{{.threads = threads}};
     EXPECT_EQ(sheaf::reduce(cpu, values, sheaf::sum<double>{}), expected);
     EXPECT_EQ(sheaf::parallel_reduce(cpu, range(values.size()), sheaf::sum<double>{}, read),
+              expected);
+    EXPECT_EQ(sheaf::parallel_reduce(cpu, range(values.size()), pairs, read_twice).second,
               expected);
     EXPECT_EQ(sheaf::reduce(cpu, values, sheaf::argmin<double>{}).index, lowest);
     EXPECT_EQ(

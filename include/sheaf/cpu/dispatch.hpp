@@ -92,12 +92,15 @@ template <class Kernel>
   kernel();
 }
 
-template <code Code, class Kernel>
+/// Unless `Wide`, a kernel has too little to gain from vectors to be compiled more than once.
+template <code Code, bool Wide = true, class Kernel>
 void dispatch([[maybe_unused]] isa set, const Kernel& kernel) {
   if constexpr (Code == code::user_structs && baseline_fuses) {
     on_scalars(kernel);
   } else if constexpr (Code == code::user_scalars && baseline_fuses) {
     on_loop_vectors(kernel);
+  } else if constexpr (!Wide) {
+    on_baseline(kernel);
   } else {
 #if defined(__x86_64__) && defined(__AVX512F__) && defined(__AVX512BW__)
     on_avx512(kernel);

@@ -18,11 +18,15 @@ reading far_reading();
 inline constexpr int page_bytes = 4096;
 inline constexpr int streams = 8;
 
-/// From 64 MiB on, items are unlikely to be in any cache. A body reads 4 bytes or more per item.
+/// From 32 MiB on, items are unlikely to be in any cache. A body reads 4 bytes or more per item.
+constexpr bool beyond_cache(std::int64_t items, std::size_t bytes_each) {
+  return items >=
+         (std::int64_t{32} << 20) / static_cast<std::int64_t>(greater<std::size_t>(4, bytes_each));
+}
+
 template <class Item>
 reading reading_for(std::int64_t items) {
-  const bool far = items >= (std::int64_t{64} << 20) / greater<std::int64_t>(4, sizeof(Item));
-  return far ? far_reading() : reading::cached;
+  return beyond_cache(items, sizeof(Item)) ? far_reading() : reading::cached;
 }
 
 SHEAF_INLINE void prefetch(std::uintptr_t address) {

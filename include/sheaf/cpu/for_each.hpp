@@ -19,17 +19,18 @@ void share_out(const cpu& on, std::int64_t units, const Work& work) {
 template <class Space, class Body>
 struct cpu_loop {
   void operator()(std::int64_t begin, std::int64_t end) const {
-    dispatch<code::user_scalars>(set, [&]() SHEAF_ALWAYS_INLINE {
-      copy_if_cheap<Body> local = body;
-      const auto call = [&local](auto... index) SHEAF_ALWAYS_INLINE {
-        static_cast<void>(call_body(local, decltype(index){index}...));
-      };
-      walk(space, body_indices<Body, Space>{}, begin, end,
-           [&call](auto along, int count) SHEAF_ALWAYS_INLINE {
-             SHEAF_INDEPENDENT
-             for (int j = 0; j < count; ++j) along.at(j, call);
-           });
-    });
+    dispatch_walk<code::user_scalars, direction::free>(
+        set, space, [&](auto unit) SHEAF_ALWAYS_INLINE {
+          copy_if_cheap<Body> local = body;
+          const auto call = [&local](auto... index) SHEAF_ALWAYS_INLINE {
+            static_cast<void>(call_body(local, decltype(index){index}...));
+          };
+          walk(unit, space, body_indices<Body, Space>{}, begin, end,
+               [&call](auto along, int count) SHEAF_ALWAYS_INLINE {
+                 SHEAF_INDEPENDENT
+                 for (int j = 0; j < count; ++j) along.at(j, call);
+               });
+        });
   }
 
   isa set;

@@ -67,6 +67,12 @@ inline constexpr bool is_stored<stored_items<T>> = true;
 template <class Items>
 using raw_item_t = std::remove_cvref_t<decltype(std::declval<const Items&>()[0])>;
 
+template <class R, class Body, class... Index>
+auto item_of_body(index_list<Index...>)
+    -> raw_item_t<body_items<R, Body, index_list<Index...>, line<true, Index...>>>;
+template <class R, class Body, class Indices>
+using body_item_t = decltype(item_of_body<R, Body>(Indices{}));
+
 template <class R, class Items>
 SHEAF_INLINE value_t<R> value_at(const R& r, const Items& items, int j) {
   return detail::lift(r, items[j], items.label()[j]);
@@ -88,10 +94,39 @@ SHEAF_INLINE void lift_all(const R& r, Items items, int count, value_t<R>* out) 
   for (int j = 0; j < count; ++j) out[j] = value_at(r, items, j);
 }
 
+/// Writes `count` items to `out`, as they are.
+template <class Items, class Item>
+SHEAF_INLINE void store_all(Items items, int count, Item* out) {
+  SHEAF_INDEPENDENT
+  for (int j = 0; j < count; ++j) out[j] = static_cast<Item>(items[j]);
+}
+
+/// A visitor that lays lines end to end, each by `write(items, count, out)`.
+template <class T, class Write>
+struct appending {
+  template <class Items>
+  SHEAF_INLINE void operator()(const Items& items, int count) {
+    write(items, count, out);
+    out += count;
+  }
+
+  T* out;
+  Write write;
+};
+
+template <class T, class Write>
+appending(T*, Write) -> appending<T, Write>;
+
 template <class T>
 inline constexpr bool scalars_only = std::is_arithmetic_v<T>;
 template <class... T>
 inline constexpr bool scalars_only<std::tuple<T...>> = (scalars_only<T> && ...);
+
+/// Whether items may wait in a buffer.
+template <class Item>
+concept storable =
+    sizeof(Item) <= 128 &&
+    (scalars_only<Item> || (std::is_trivially_copyable_v<Item> && std::is_copy_assignable_v<Item>));
 
 /// The kind of code that is only `R`'s, and the kind that also has a body.
 template <class R>
@@ -101,9 +136,9 @@ template <class R>
 inline constexpr code reducer_code = is_vetted<R> ? code::vetted : body_code<R>;
 
 /// Calls `visit(items, count)` from a vector kernel, for the items from `begin` to `end`.
-template <class Space, class R, class Body, class Visit>
+template <direction Way = direction::kept, class Space, class R, class Body, class Visit>
 void visit_items(isa set, const Space& space, const R& r, const Body& body, std::int64_t begin,
-                 std::int64_t end, const Visit& visit) {
+                 std::int64_t end, Visit visit) {
   if constexpr (is_array_body<Body>) {
     for (; begin < end; begin += longest_line) {
       visit(stored_items{body.data + begin, labels{first_position(space) + begin, 1}},
@@ -111,11 +146,12 @@ void visit_items(isa set, const Space& space, const R& r, const Body& body, std:
     }
   } else {
     using indices = body_indices<Body, Space>;
-    dispatch<body_code<R>>(set, [&]() SHEAF_ALWAYS_INLINE {
+    dispatch_walk<body_code<R>, Way>(set, space, [&](auto unit) SHEAF_ALWAYS_INLINE {
       copy_if_cheap<Body> local = body;
-      walk(space, indices{}, begin, end,
+      Visit own = visit;  // What it holds can then stay in registers.
+      walk(unit, space, indices{}, begin, end,
            [&]<class Line>(const Line& along, int count) SHEAF_ALWAYS_INLINE {
-             visit(body_items<R, Body, indices, Line>{r, local, along}, count);
+             own(body_items<R, Body, indices, Line>{r, local, along}, count);
            });
     });
   }
@@ -126,10 +162,8 @@ template <class Space, class R, class Body>
 void evaluate(isa set, const Space& space, const R& r, const Body& body, std::int64_t begin,
               std::int64_t end, value_t<R>* out) {
   visit_items(set, space, r, body, begin, end,
-              [&](const auto& items, int count) SHEAF_ALWAYS_INLINE {
-                lift_all(r, items, count, out);
-                out += count;
-              });
+              appending{out, [&r](const auto& items, int count, value_t<R>* to)
+                                 SHEAF_ALWAYS_INLINE { lift_all(r, items, count, to); }});
 }
 
 }  // namespace sheaf::detail

@@ -15,6 +15,8 @@ template <class Space, class R, class Body>
 class cpu_reduction {
   using fold = fold_for<R>;
   static constexpr bool in_runs = std::same_as<fold, run_fold<R>>;
+  /// A shorter row doesn't fill a group of the fixed order.
+  static constexpr int short_row = 128;
 
  public:
   using partial = typename fold::partial;
@@ -61,16 +63,39 @@ class cpu_reduction {
 
   [[gnu::noinline]] void advance(fold& into, std::int64_t begin, std::int64_t end) const {
     const auto visit = [this](std::int64_t first, std::int64_t last, const auto& take) {
-      visit_items(context_.set, space_, reducer_, body_, first, last, take);
+      constexpr direction way = order_independent<R> ? direction::free : direction::kept;
+      visit_items<way>(context_.set, space_, reducer_, body_, first, last, take);
     };
     if constexpr (in_runs) {
       constexpr bool paired = Space::rank == 1 && array_reducer<R> && !is_array_body<Body>;
       into.template consume_leaves<paired>(begin, end, visit);
     } else {
+      if constexpr (Space::rank > 1 && !large<R>) {
+        using item = body_item_t<R, Body, body_indices<Body, Space>>;
+        if constexpr (storable<item>) {
+          if (space_.axis(Space::rank - 1).size() < short_row) return stage<item>(into, begin, end);
+        }
+      }
       visit(begin, end, [&into]<class Items>(const Items& items, int count) SHEAF_ALWAYS_INLINE {
         using read = std::conditional_t<large<R> && !is_stored<Items>, int, raw_item_t<Items>>;
         feed(into, items, count, reading_for<read>(into.context().items));
       });
+    }
+  }
+
+  /// A fold's set-up for each line would outweigh a short row, so those gather in a buffer first.
+  template <class Item>
+  void stage(fold& into, std::int64_t begin, std::int64_t end) const {
+    constexpr std::int64_t stretch = floor_pow2(buffer_bytes / sizeof(Item));
+    const scratch<Item, buffer_bytes> buffer(stretch);
+    for (; begin < end; begin += stretch) {
+      const std::int64_t count = lesser(stretch, end - begin);
+      visit_items(
+          context_.set, space_, reducer_, body_, begin, begin + count,
+          appending{buffer.data(), [](const auto& items, int length, Item* out)
+                                       SHEAF_ALWAYS_INLINE { store_all(items, length, out); }});
+      const stored_items<Item> items{buffer.data(), {first_position(space_) + begin, 1}};
+      feed(into, items, static_cast<int>(count));
     }
   }
 

@@ -1,6 +1,7 @@
 // Cuts a stretch of an index space into lines: plain counted loops, which compilers vectorise.
 #pragma once
 
+#include <sheaf/cpu/dispatch.hpp>
 #include <sheaf/index/body_index.hpp>
 #include <sheaf/index/md_range.hpp>
 #include <sheaf/index/window.hpp>
@@ -57,33 +58,55 @@ struct line {
   labels label;
 };
 
-/// Calls `visit` for `rows` lines of `count` items, each one step on along the last axis but one.
-template <class Line, class Visit>
-SHEAF_INLINE void visit_rows(Line along, int count, std::int64_t rows, std::int64_t row_step,
-                             const Visit& visit) {
+/// Equal lines, each one step on along the last axis but one, and planes of those.
+struct box_of_lines {
+  int count;
+  std::int64_t rows = 1;
+  std::int64_t planes = 1;
+};
+
+template <class Space, class Line, class Visit>
+SHEAF_INLINE void visit_lines(const Space& space, Line along, box_of_lines box,
+                              const Visit& visit) {
   if constexpr (Line::last == 0) {
-    visit(along, count);
+    visit(along, box.count);
   } else {
-    for (std::int64_t row = 0; row < rows; ++row) {
-      visit(along, count);
-      along.outer[Line::last - 1] = index_at(along.outer[Line::last - 1], row_step, 1);
-      along.label.first += count;
+    constexpr int row_axis = Line::last - 1;
+    constexpr int plane_axis = greater(row_axis - 1, 0);
+    const std::int64_t row_step = space.axis(row_axis).step();
+    const std::int64_t plane_step = space.axis(plane_axis).step();
+    const std::int64_t first_row = along.outer[row_axis];
+    for (std::int64_t plane = 0; plane < (row_axis > 0 ? box.planes : 1); ++plane) {
+      for (std::int64_t row = 0; row < box.rows; ++row) {
+        visit(along, box.count);
+        along.outer[row_axis] = index_at(along.outer[row_axis], row_step, 1);
+        along.label.first = index_at(along.label.first, box.count, 1);
+      }
+      along.outer[row_axis] = first_row;
+      along.outer[plane_axis] = index_at(along.outer[plane_axis], plane_step, 1);
     }
   }
 }
 
-/// Calls `visit(line, count)` for the items from position `begin` to `end`, in order.
-template <class Space, class... Index, class Visit>
-SHEAF_INLINE void walk(const Space& space, index_list<Index...>, std::int64_t begin,
-                       std::int64_t end, const Visit& visit) {
+/// Calls `visit(line, count)` for the items from position `begin` to `end`, in order, except that
+/// `Unit` turns round each line that counts down.
+template <bool Unit, class Space, class... Index, class Visit>
+SHEAF_INLINE void walk(std::bool_constant<Unit>, const Space& space, index_list<Index...>,
+                       std::int64_t begin, std::int64_t end, const Visit& visit) {
   constexpr int last = Space::rank - 1;
-  constexpr int above = greater(last - 1, 0);
+  constexpr int row_axis = greater(last - 1, 0);
+  constexpr int plane_axis = greater(last - 2, 0);
   using counter = typename line<true, Index...>::counter;
   const auto columns = space.axis(last);
 
   std::array<std::int64_t, Space::rank> digits{};
   std::int64_t* position = digits.data();
   position[last] = items_skipped(space) + begin;
+  // How many stretches of `items` remain along axis d, and before `end`.
+  const auto whole = [&](int d, std::int64_t items) SHEAF_ALWAYS_INLINE {
+    const std::int64_t remaining = space.axis(d).size() - position[d];
+    return remaining * items > end - begin ? (end - begin) / items : remaining;
+  };
   while (begin < end) {
     for (int d = last; d > 0; --d) {
       const std::int64_t extent = space.axis(d).size();
@@ -94,28 +117,45 @@ SHEAF_INLINE void walk(const Space& space, index_list<Index...>, std::int64_t be
     std::array<std::int64_t, Space::rank> outer{};
     for (int d = 0; d < last; ++d)
       outer.data()[d] = static_cast<std::int64_t>(space.axis(d)[position[d]]);
-    const auto inner = static_cast<counter>(columns[position[last]]);
-    const labels label = last == 0 ? labels{static_cast<std::int64_t>(inner), columns.step()}
-                                   : labels{first_position(space) + begin, 1};
-    const auto count = static_cast<int>(
-        lesser(lesser(end - begin, columns.size() - position[last]), longest_line));
+    auto inner = static_cast<counter>(columns[position[last]]);
+    labels label = last == 0 ? labels{static_cast<std::int64_t>(inner), columns.step()}
+                             : labels{first_position(space) + begin, 1};
 
-    // Whole rows of one plane share their set-up, which matters where rows are short.
-    std::int64_t rows = 1;
-    if (last > 0 && count == columns.size()) {
-      rows = space.axis(above).size() - position[above];
-      if (rows * count > end - begin) rows = (end - begin) / count;
+    // Whole rows and whole planes share their set-up, which matters where rows are short.
+    box_of_lines box{static_cast<int>(
+        lesser(lesser(end - begin, columns.size() - position[last]), longest_line))};
+    if (last > 0 && box.count == columns.size()) {
+      box.rows = whole(row_axis, box.count);
+      if (last > 1 && box.rows == space.axis(row_axis).size()) {
+        box.planes = whole(plane_axis, box.rows * box.count);
+      }
     }
-    const std::int64_t row_step = space.axis(above).step();
-    if (columns.step() == 1) {
-      visit_rows(line<true, Index...>{outer, inner, 1, label}, count, rows, row_step, visit);
-    } else {
-      visit_rows(line<false, Index...>{outer, inner, columns.step(), label}, count, rows, row_step,
-                 visit);
+    if (Unit && columns.step() < 0) {
+      inner = index_at(inner, -1, box.count - 1);
+      label = {label[box.count - 1], -label.step};
     }
-    begin += rows * count;
-    position[above] += rows - 1;
-    position[last] += count;
+    visit_lines(space, line<Unit, Index...>{outer, inner, Unit ? 1 : columns.step(), label}, box,
+                visit);
+    begin += box.planes * box.rows * box.count;
+    position[plane_axis] += box.planes - 1;
+    position[row_axis] += box.rows - 1;
+    position[last] += box.count;
+  }
+}
+
+/// Whether items may come in any order, so that a line which counts down can be turned round.
+enum class direction : bool { kept, free };
+
+/// Runs `kernel(unit)`, which walks `space`, with the kind of line that suits it.
+template <code Code, direction Way, class Space, class Kernel>
+void dispatch_walk(isa set, const Space& space, const Kernel& kernel) {
+  const auto& columns = space.axis(Space::rank - 1);
+  const bool adjacent = columns.step() == 1 || (Way == direction::free && columns.step() == -1);
+  // Rows that are shorter than a vector would only pay for its set-up.
+  if (adjacent && (Space::rank == 1 || columns.size() >= 4)) {
+    dispatch<Code>(set, [&]() SHEAF_ALWAYS_INLINE { kernel(std::true_type{}); });
+  } else {
+    dispatch<Code, false>(set, [&]() SHEAF_ALWAYS_INLINE { kernel(std::false_type{}); });
   }
 }
 

@@ -5,9 +5,18 @@
 
 namespace sheaf::detail {
 
+/// Whether each part is reduced apart from the others.
+template <class R>
+concept has_parts = fused<R> && !large<R>;
+
+/// The lanes that `with_lanes` imposes on the parts, here or further out, or 0.
+template <class R, int Imposed = 0>
+inline constexpr int lanes_for_parts =
+    Imposed == 0 && requires { R::chosen_lanes; } ? lanes_of<R> : Imposed;
+
 /// Whether each part keeps its own order.
 template <class R>
-concept has_own_parts = fused<R> && !large<R> && !requires { R::chosen_lanes; };
+concept has_own_parts = has_parts<R> && lanes_for_parts<R> == 0;
 
 /// The fewest and the most lanes among the parts whose order matters.
 struct lane_span {

@@ -95,7 +95,8 @@ struct exact_table {
 /// Rounds the bins of some tables, and leaves their cells zero.
 class exact_reader {
  public:
-  SHEAF_INLINE exact_reader(const exact_table* tables, int count, int near_position = 0) : tables_(tables), count_(count), near_position_(near_position) {
+  SHEAF_INLINE exact_reader(const exact_table* tables, int count, int near_position = 0)
+      : tables_(tables), count_(count), near_position_(near_position) {
     for (int k = 0; k < plane_count; ++k) {
       bool open = false;
       for (int t = 0; t < count; ++t) open = open || tables[t].plane(k) != nullptr;

@@ -13,12 +13,25 @@ class plane_source {
  public:
   static constexpr int usual_planes = 3;
 
-  plane_source(std::int64_t bins, wide_cell* usual, int& near_position) : bins_(bins), usual_(usual), near_position_(&near_position) {}
+  /// A shared table has few items for its bins, so its near plane isn't cleared. Each cell has a
+  /// mark.
+  enum class mark : std::uint8_t { untouched, claimed, written };
+
+  static std::int64_t cells_for(std::int64_t bins) {
+    return (usual_planes * bins) + ceil_div(bins, sizeof(wide_cell));
+  }
+
+  plane_source(std::int64_t bins, bool shared, wide_cell* room, int& near_position)
+      : marks(shared ? reinterpret_cast<mark*>(room + (usual_planes * bins)) : nullptr),
+        bins_(bins),
+        usual_(room),
+        near_position_(&near_position) {}
   plane_source(const plane_source&) = delete;
   plane_source& operator=(const plane_source&) = delete;
   ~plane_source();
 
   std::array<std::uint64_t, plane_count> addresses{};
+  mark* const marks;
 
  private:
   friend std::uint64_t open_plane(plane_source& source, std::uint64_t& entry);
@@ -39,17 +52,20 @@ class plane_source {
 };
 
 /// Writes the rounded sums of some exact tables to their bins, joining the old values if `joins`.
-void round_bins(const cpu& on, const exact_table* tables, int count, int near_position, double* bins, bool joins);
-void round_bins(const cpu& on, const exact_table* tables, int count, int near_position, float* bins, bool joins);
+void round_bins(const cpu& on, const exact_table* tables, int count, int near_position,
+                double* bins, bool joins);
+void round_bins(const cpu& on, const exact_table* tables, int count, int near_position, float* bins,
+                bool joins);
 
 /// A table that is cleared by the thread that first takes it.
 template <class R>
 class alignas(cache_line) host_table {
  public:
   using cell = typename value_table<R>::cell;
-  static constexpr int cells_per_bin = 1;
+  static std::int64_t cells_for(std::int64_t bins) { return bins; }
 
-  host_table(std::int64_t bins, bool shared, cell* room, int& /*near_position*/) : view_{room, bins, shared} {}
+  host_table(std::int64_t bins, bool shared, cell* room, int& /*near_position*/)
+      : view_{room, bins, shared} {}
 
   void clear(const R& r, std::int64_t first, std::int64_t last) const {
     for (std::int64_t bin = first; bin < last; ++bin) view_.clear(r, bin);
@@ -64,10 +80,10 @@ template <scatters_exactly R>
 class alignas(cache_line) host_table<R> {
  public:
   using cell = wide_cell;
-  static constexpr int cells_per_bin = plane_source::usual_planes;
+  static std::int64_t cells_for(std::int64_t bins) { return plane_source::cells_for(bins); }
 
   host_table(std::int64_t bins, bool shared, cell* room, int& near_position)
-      : source_(bins, room, near_position),
+      : source_(bins, shared, room, near_position),
         view_{.addresses = source_.addresses.data(),
               .bins = bins,
               .shared = shared,

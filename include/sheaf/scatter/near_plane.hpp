@@ -20,8 +20,7 @@ struct near_cells {
     auto mantissa = static_cast<std::int64_t>((bits & (hidden_bit - 1)) | hidden_bit);
     // Knowing that it is positive, g++ would multiply twice.
     if constexpr (!compiling_for_gpu) asm("" : "+r"(mantissa));
-    const auto units = static_cast<__uint128_t>(__int128_t{mantissa} * factor);
-    add(cells[bin], {static_cast<std::uint64_t>(units), static_cast<std::uint64_t>(units >> 64)});
+    add(cells[bin], static_cast<__uint128_t>(__int128_t{mantissa} * factor));
     return true;
   }
 
@@ -45,8 +44,12 @@ class near_shortcut {
 
   SHEAF_INLINE void join(std::int64_t bin, double item) {
     if constexpr (!compiling_for_gpu) {
-      const auto add = [](wide_cell& cell, wide_cell units)
-                           SHEAF_ALWAYS_INLINE { cell = cell + units; };
+      const auto add = [](wide_cell& cell, __uint128_t units) SHEAF_ALWAYS_INLINE {
+        // As one integer, a cell takes an add and an add with carry.
+        static_assert(std::endian::native == std::endian::little);
+        using whole [[gnu::may_alias, gnu::aligned(alignof(wide_cell))]] = __uint128_t;
+        reinterpret_cast<whole&>(cell) += units;
+      };
       if (near_.offer(bin, item, add)) return;
       if (near_.cells != nullptr) {
         table_->join(bin, item);

@@ -18,13 +18,15 @@ class cpu_scatter {
         reducer_(r),
         body_(body),
         bins_(bins),
-        shared_(on.threads() > 1 && bins > 4096 && bins / bins_per_item(bins) > space.size() / on.threads()),
+        shared_(on.threads() > 1 && bins > 4096 &&
+                bins / bins_per_item(bins) > space.size() / on.threads()),
         count_(shared_ ? 1 : on.threads()),
-        cells_each_((bins * table::cells_per_bin) +
-                    (2 * cache_line / sizeof(typename table::cell)) + 1),
+        cells_each_(table::cells_for(bins) + (2 * cache_line / sizeof(typename table::cell)) + 1),
         room_(count_ * cells_each_),
         tables_(static_cast<std::size_t>(count_),
-                [this](std::size_t k) { return table(bins_, shared_, &room_[k * cells_each_], near_position_); }),
+                [this](std::size_t k) {
+                  return table(bins_, shared_, &room_[k * cells_each_], near_position_);
+                }),
         records_(static_cast<std::size_t>(count_), [](std::size_t) { return lease::record{}; }) {}
 
   template <class Destination>
@@ -63,20 +65,21 @@ class cpu_scatter {
   static int bins_per_item(std::int64_t bins) { return bins <= (1 << 20) ? 8 : 2; }
 
   void fill(const table_for<R>& into, std::int64_t begin, std::int64_t end) const {
-    dispatch<code::user_scalars>(on_.instructions(), [&]() SHEAF_ALWAYS_INLINE {
-      copy_if_cheap<Body> body = body_;
-      const table_for<R> local = into;
-      near_shortcut shortcut;
-      if constexpr (scatters_exactly<R>) shortcut = near_shortcut(into);
-      walk(space_, body_indices<Body, Space>{}, begin, end,
-           [&](auto along, int count) SHEAF_ALWAYS_INLINE {
-             for (int j = 0; j < count; ++j) {
-               scatter<R> to(reducer_, local, along.label[j], &shortcut);
-               along.at(j,
-                        [&](auto... index) SHEAF_ALWAYS_INLINE { call_body(body, index..., to); });
-             }
-           });
-    });
+    dispatch_walk<code::user_scalars, direction::free>(
+        on_.instructions(), space_, [&](auto unit) SHEAF_ALWAYS_INLINE {
+          copy_if_cheap<Body> body = body_;
+          const table_for<R> local = into;
+          near_shortcut shortcut;
+          if constexpr (scatters_exactly<R>) shortcut = near_shortcut(into);
+          walk(unit, space_, body_indices<Body, Space>{}, begin, end,
+               [&](auto along, int count) SHEAF_ALWAYS_INLINE {
+                 for (int j = 0; j < count; ++j) {
+                   scatter<R> to(reducer_, local, along.label[j], &shortcut);
+                   along.at(j, [&](auto... index)
+                                   SHEAF_ALWAYS_INLINE { call_body(body, index..., to); });
+                 }
+               });
+        });
   }
 
   const cpu& on_;

@@ -101,7 +101,8 @@ class scatter {
     std::int64_t bin_;
   };
 
-  SHEAF_INLINE scatter(const R& r, const detail::table_for<R>& table, std::int64_t label, detail::near_shortcut* shortcut = nullptr)
+  SHEAF_INLINE scatter(const R& r, const detail::table_for<R>& table, std::int64_t label,
+                       detail::near_shortcut* shortcut = nullptr)
       : reducer_(r), table_(table), label_(label), shortcut_(shortcut) {}
 
   /// Throws std::invalid_argument for a bin that isn't there. On a GPU, the kernel fails.

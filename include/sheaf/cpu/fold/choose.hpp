@@ -8,6 +8,7 @@
 #include <sheaf/cpu/fold/search_fold.hpp>
 #include <sheaf/cpu/fold/serial_fold.hpp>
 #include <sheaf/cpu/fold/spread_fold.hpp>
+#include <sheaf/reduce/lanes.hpp>
 
 namespace sheaf::detail {
 
@@ -26,18 +27,17 @@ constexpr auto fuse_folds(const std::tuple<Parts...>*) {
 
 template <class R, int Imposed>
 constexpr auto choose_fold() {
-  constexpr int lanes = Imposed != 0 ? Imposed : lanes_of<R>;
   if constexpr (large<R> && !order_independent<R>) {
     return std::type_identity<run_fold<R>>{};
   } else if constexpr (sums_exactly<R>) {
     return std::type_identity<exact_fold<R>>{};
-  } else if constexpr (fused<R> && !large<R>) {
-    constexpr bool chosen = Imposed != 0 || requires { R::chosen_lanes; };
-    return fuse_folds<R, chosen ? lanes : 0>(static_cast<const typename R::part_types*>(nullptr));
+  } else if constexpr (has_parts<R>) {
+    return fuse_folds<R, lanes_for_parts<R, Imposed>>(
+        static_cast<const typename R::part_types*>(nullptr));
   } else if constexpr (requires { R::seeks; }) {
     return std::type_identity<search_fold<R>>{};
   } else if constexpr (!order_independent<R>) {
-    return std::type_identity<lane_fold<R, lanes>>{};
+    return std::type_identity<lane_fold<R, Imposed != 0 ? Imposed : lanes_of<R>>>{};
   } else if constexpr (std::floating_point<value_t<R>>) {
     return std::type_identity<spread_fold<R>>{};
   } else {

@@ -42,9 +42,7 @@ class exact_fold {
       for (int done = 0; done < count;) {
         const Items items = from.after(done);
         const int taken = lesser(count - done, stretch - waiting_);
-        item* const out = buffer_.data() + waiting_;
-        SHEAF_INDEPENDENT
-        for (int j = 0; j < taken; ++j) out[j] = static_cast<item>(items[j]);
+        store_all(items, taken, buffer_.data() + waiting_);
         done += taken;
         waiting_ += taken;
         if (waiting_ == stretch) flush();

@@ -47,8 +47,7 @@ class fused_fold<R, std::index_sequence<K...>, Folds...> : nth<K, Folds>... {
       } else {
         const scratch<item, stretch * sizeof(item)> buffer(stretch);
         item* shared = buffer.data();
-        SHEAF_INDEPENDENT
-        for (int j = 0; j < taken; ++j) shared[j] = items[j];
+        store_all(items, taken, shared);
         (feed(part<K>(), stored_items<item>{shared, items.label()}, taken), ...);
       }
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sheaf/cpu/feed.hpp>
 #include <sheaf/cpu/fold/context.hpp>
 #include <sheaf/cpu/fold/row_stack.hpp>
 #include <sheaf/cpu/items.hpp>
@@ -23,7 +24,8 @@ class lane_fold {
       floor_pow2(greater<std::int64_t>(8, buffer_bytes / (Lanes * sizeof(value)))));
   static constexpr int buffer = buffer_rows * Lanes;
 
-  static constexpr bool by_rows = binary32_or_64<value> && Lanes == commutative_lanes;
+  // Items from main memory push a long buffer out of the cache before it is used again.
+  static constexpr int far_rows = lesser(buffer_rows, greater(8, 256 / Lanes));
 
   template <class Items>
   static constexpr bool realigns =
@@ -52,13 +54,7 @@ class lane_fold {
     for (int done = 0; done < count;) {
       const Items items = from.after(done);
       const int left = count - done;
-      if constexpr (Items::unit) {
-        if (waiting_ == 0 && left >= group) {
-          done += take_groups(items, left);
-          continue;
-        }
-      }
-      done += gather(items, left);
+      done += waiting_ == 0 && left >= group ? take_groups(items, left) : gather(items, left);
     }
   }
 
@@ -84,21 +80,21 @@ class lane_fold {
   // Each of these two takes some of the `left` items, and returns how many.
   template <class Items>
   SHEAF_INLINE int take_groups(const Items& items, int left) {
-    const int groups = lesser(left / group, buffer_rows - rows_);
+    const int groups = lesser(left / group, most_rows_ - rows_);
     if constexpr (realigns<Items>) {
       // Aligns the stores too.
       if (rows_ == 0 && groups > 8) joined_ = storage_.data() + buffer + items.misalignment();
     }
     join_groups(items, groups, joined_ + (rows_ * Lanes));
     rows_ += groups;
-    if (rows_ == buffer_rows) flush(group);
+    if (rows_ == most_rows_) flush(group);
     return groups * group;
   }
 
   template <class Items>
   SHEAF_INLINE int gather(const Items& items, int left) {
     // Each cut costs a remainder loop, so only a long line is cut to end a group.
-    const bool cut = Items::unit && left >= 2 * group;
+    const bool cut = left >= 2 * group;
     const int taken = lesser(left, cut ? group - (waiting_ % group) : buffer - waiting_);
     lift_all(reducer_, items, taken, storage_.data() + waiting_);
     waiting_ += taken;
@@ -106,7 +102,7 @@ class lane_fold {
       join_rows<group_rows, Lanes>(reducer_, storage_.data(), joined_ + (rows_++ * Lanes));
       waiting_ = 0;
     }
-    if (rows_ == buffer_rows || waiting_ > buffer * 3 / 4 || (cut && waiting_ > 0)) flush(group);
+    if (rows_ == most_rows_ || waiting_ > buffer * 3 / 4 || (cut && waiting_ > 0)) flush(group);
     return taken;
   }
 
@@ -122,12 +118,15 @@ class lane_fold {
   SHEAF_INLINE void join_by_rows(const Items& items, value* row) const {
     constexpr int half = group_rows / 2;
     const R& r = reducer_;
-    std::array<value, Lanes> upper;
+    alignas(value) std::array<std::byte, Lanes * sizeof(value)> bytes;
+    auto* const upper = reinterpret_cast<value*>(bytes.data());
     SHEAF_LANES
-    for (int l = 0; l < Lanes; ++l) upper.data()[l] = join_column<half, Lanes>(r, items, 0, l);
+    for (int l = 0; l < Lanes; ++l) upper[l] = join_column<half, Lanes>(r, items, 0, l);
+    // Else the compiler mixes both loops' loads. Stored items are prefetched, and needn't pay.
+    if constexpr (!is_stored<Items>) asm volatile("" ::: "memory");
     SHEAF_LANES
     for (int l = 0; l < Lanes; ++l) {
-      row[l] = joined(r, upper.data()[l], join_column<half, Lanes>(r, items, half * Lanes, l));
+      row[l] = joined(r, upper[l], join_column<half, Lanes>(r, items, half * Lanes, l));
     }
   }
 
@@ -157,14 +156,17 @@ class lane_fold {
         __builtin_memcpy(rows + ((g * Lanes) - lead), earlier.data(), sizeof earlier);
       }
     }
-    SHEAF_INDEPENDENT
-    for (; g < groups; ++g) {
-      if constexpr (by_rows) {
-        join_by_rows(items.after(g * group), rows + (g * Lanes));
-      } else {
-        join_group<Lanes>(items, g * group, rows + (g * Lanes));
+    constexpr bool may_go_by_rows =
+        Lanes == commutative_lanes && Items::unit && (binary32_or_64<value> || !is_stored<Items>);
+    if constexpr (may_go_by_rows) {
+      // Two rows of structs don't fit the registers, which costs more than it gains in cache.
+      if (binary32_or_64<value> || far_) {
+        for (; g < groups; ++g) join_by_rows(items.after(g * group), rows + (g * Lanes));
+        return;
       }
     }
+    SHEAF_INDEPENDENT
+    for (; g < groups; ++g) join_group<Lanes>(items, g * group, rows + (g * Lanes));
   }
 
   /// Moves the joined rows to the stack, and as many waiting items as make whole `unit`s.
@@ -194,6 +196,9 @@ class lane_fold {
   scratch<value, 3 * buffer_bytes> storage_;
   stack stack_;
   value* joined_ = storage_.data() + buffer;
+  /// A wide value is mostly computed, and not read.
+  bool far_ = beyond_cache(context_.items, lesser<std::size_t>(sizeof(value), 16));
+  int most_rows_ = far_ ? far_rows : buffer_rows;
   int rows_ = 0;
   int waiting_ = 0;
 };

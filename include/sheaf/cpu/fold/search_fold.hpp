@@ -34,8 +34,7 @@ class search_fold {
         search(items, taken);
       } else {
         std::array<item, stretch> buffer;
-        SHEAF_INDEPENDENT
-        for (int j = 0; j < taken; ++j) buffer.data()[j] = static_cast<item>(items[j]);
+        store_all(items, taken, buffer.data());
         feed(*this, stored_items<item>{buffer.data(), items.label()}, taken);
       }
     }
