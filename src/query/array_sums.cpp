@@ -64,8 +64,10 @@ double sum_over(const cpu& on, strided_items<T> items, std::int64_t divisor) {
   const exact_accumulator total = exact_total(on, items);
   if (divisor == 1) return total.rounded<double>();
   big_int units;
-  const std::uint32_t met = total.for_each_limb(
-      [&units](std::int64_t limb, int position) { units += limb * (big_int(1) << position); });
+  const std::uint32_t met = total.for_each_limb([&units](std::int64_t limb, int position) {
+    big_int power;
+    units += limb * bit_set(power, position);
+  });
   return met != no_infinity ? value_of_infinities<double>(met)
                             : rounded_ratio(units, big_int(divisor), -unit_exponent);
 }

@@ -8,6 +8,7 @@
 namespace sheaf::detail {
 namespace {
 
+/// Users store pickles, so each later release must read this form too.
 constexpr std::string_view form = "sheaf result 1";
 
 template <class Visit>
@@ -23,7 +24,7 @@ std::string table_to_bytes(const table& result) {
   result.export_to(&stream);
   const source rows(&stream);
   wire_writer out;
-  out.put_text(form);
+  out.put_bytes(form);
   out.put(std::uint64_t{result.names().size()});
   std::vector<wanted_column> columns;
   for (const std::string& name : result.names()) {
@@ -40,13 +41,12 @@ std::string table_to_bytes(const table& result) {
       });
     }
   }
-  return std::move(out.bytes);
+  return out.take();
 }
 
 table table_from_bytes(std::string_view bytes) {
-  if (bytes.size() < 8 || !bytes.substr(8).starts_with(form))
-    reject("the pickled result is corrupt, or of another version");
-  wire_reader in(bytes.substr(8 + form.size()));
+  if (!bytes.starts_with(form)) reject("the pickled result is corrupt, or of a later version");
+  wire_reader in(bytes.substr(form.size()));
   const auto made = std::make_shared<table_data>();
   for (std::size_t columns = in.get_count(); columns > 0; --columns) {
     made->names.emplace_back(in.get_text());
