@@ -46,19 +46,7 @@ DEVICE_TEST(Order, InManyLanes) {
   expect_sums<1024, float>(on);
 }
 
-DEVICE_TEST(Order, MeetsTheCheckValues) {
-  std::vector<double> draws(1'000'000);
-  std::uint64_t state = 0x243F6A8885A308D3;
-  for (double& draw : draws) {
-    state = (state * 6364136223846793005U) + 1442695040888963407U;
-    draw = (static_cast<double>(state >> 11) - 0x1p52) / 0x1p52;
-  }
-  const sheaf::sum<double> sum;
-  EXPECT_EQ(bits(sheaf::reduce(on, draws, sheaf::with_lanes<1>(sum))), 0x40618f71f6379396U);
-  EXPECT_EQ(bits(sheaf::reduce(on, draws, sheaf::with_lanes<16>(sum))), 0x40618f71f6379380U);
-  EXPECT_EQ(bits(sheaf::reduce(on, draws, sum)), 0x40618f71f6379388U);
-  EXPECT_EQ(bits(sheaf::reduce(on, draws, sheaf::with_lanes<128>(sum))), 0x40618f71f6379397U);
-}
+DEVICE_TEST(Order, MeetsTheCheckValues) { expect_check_values(on); }
 
 SHEAF_FN float scrambled(int64_t i) {
   const std::uint32_t hash = static_cast<std::uint32_t>(i) * 2654435761U;

@@ -8,19 +8,9 @@ namespace {
 using namespace support;
 
 TEST(Order, GivesThePublishedCheckValues) {
-  std::vector<double> draws(1'000'000);
-  std::uint64_t state = 0x243F6A8885A308D3;
-  for (double& draw : draws) {
-    state = (state * 6364136223846793005U) + 1442695040888963407U;
-    draw = (static_cast<double>(state >> 11) - 0x1p52) / 0x1p52;
-  }
-  const sheaf::sum<double> sum;
   for (const sheaf::cpu& cpu : all_cpus()) {
     SCOPED_TRACE(describe(cpu));
-    EXPECT_EQ(bits(sheaf::reduce(cpu, draws, sheaf::with_lanes<1>(sum))), 0x40618f71f6379396U);
-    EXPECT_EQ(bits(sheaf::reduce(cpu, draws, sheaf::with_lanes<16>(sum))), 0x40618f71f6379380U);
-    EXPECT_EQ(bits(sheaf::reduce(cpu, draws, sum)), 0x40618f71f6379388U);
-    EXPECT_EQ(bits(sheaf::reduce(cpu, draws, sheaf::with_lanes<128>(sum))), 0x40618f71f6379397U);
+    expect_check_values(cpu);
   }
 }
 

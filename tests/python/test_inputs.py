@@ -94,6 +94,22 @@ def test_results_of_all_types_can_be_pickled(rows):
             sheaf.Result(broken)
 
 
+def test_a_stored_result_of_form_1_opens():
+    stored = (
+        b"\x80\x04\x95v\x00\x00\x00\x00\x00\x00\x00\x8c\rsheaf._result\x94\x8c\x06Result\x94\x93\x94"
+        b"CSsheaf result 1\x15\x05k\x05u\x05x\x05g\x05d\x19d:38,2\x05t\rtdD\x05n\x05l\t\x02\x05a"
+        b"\x00\x01\x00\x00\x00\x00\x00\x00\x0c@\x01\x00\x00\x00\x00\x00\x00\x10\xc0\x01\xea\x03"
+        b"\x01\xee\n\x01tu\x04\x01tu\x04\x01\t\x01\x05\x94\x85\x94R\x94."
+    )
+    assert pickle.loads(stored).to_pydict() == {
+        "k": ["a", None],
+        "x": [3.5, -4.0],
+        "d": [Decimal("1.25"), Decimal("-3.50")],
+        "t": [dt.date(2020, 1, 2)] * 2,
+        "n": [2, 1],
+    }
+
+
 @pytest.mark.parametrize("copied_bytes", [1, 10**9])
 def test_short_chunks_are_as_one(copied_bytes, monkeypatch):
     monkeypatch.setattr(sheaf._inputs, "_COPIED_BYTES", copied_bytes)

@@ -51,6 +51,22 @@ inline std::vector<sheaf::cpu> all_cpus() {
   return all;
 }
 
+/// The published results of a sum of a million seeded doubles, in 1, 16, 32 and 128 lanes.
+template <class Executor>
+void expect_check_values(const Executor& on) {
+  std::vector<double> draws(1'000'000);
+  std::uint64_t state = 0x243F6A8885A308D3;
+  for (double& draw : draws) {
+    state = (state * 6364136223846793005U) + 1442695040888963407U;
+    draw = (static_cast<double>(state >> 11) - 0x1p52) / 0x1p52;
+  }
+  const sheaf::sum<double> sum;
+  EXPECT_EQ(bits(sheaf::reduce(on, draws, sheaf::with_lanes<1>(sum))), 0x40618f71f6379396U);
+  EXPECT_EQ(bits(sheaf::reduce(on, draws, sheaf::with_lanes<16>(sum))), 0x40618f71f6379380U);
+  EXPECT_EQ(bits(sheaf::reduce(on, draws, sum)), 0x40618f71f6379388U);
+  EXPECT_EQ(bits(sheaf::reduce(on, draws, sheaf::with_lanes<128>(sum))), 0x40618f71f6379397U);
+}
+
 inline std::string describe(const sheaf::cpu& cpu) {
   return std::to_string(cpu.threads()) + " threads, instruction set " +
          std::to_string(static_cast<int>(cpu.instructions()));
