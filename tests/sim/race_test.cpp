@@ -64,6 +64,9 @@ TEST(Race, IsAbsentFromSheafsOwnKernels) {
   const std::span<int> there = data.read_write(sim);
   sheaf::inclusive_scan(sim, there, there, sum);
   EXPECT_EQ(contents(data), counting(13'000, 1));
+  int total = 5;
+  sheaf::exclusive_scan(sim, ones, ones, sum, sheaf::onto(total));
+  EXPECT_EQ(total, 13'005);
 
   const auto together = [=](item it) {
     const int inner = it.parallel_reduce(sheaf::range(3), sum, [](int) { return 1; });

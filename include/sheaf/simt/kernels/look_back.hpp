@@ -11,9 +11,11 @@
 
 namespace sheaf::detail {
 
-template <class R>
+/// With `Ordered`, all that earlier tiles did before they published happens before a tile goes on.
+template <class R, bool Ordered>
 class look_back {
   using value = value_t<R>;
+  using shared_word = atomic_ref<std::uint64_t, Ordered>;
   /// Each 32 bits of a total share a word with a flag of their own, so no fence is needed.
   static constexpr int pieces = static_cast<int>(ceil_div(sizeof(value), sizeof(std::uint32_t)));
   static constexpr std::uint64_t published = std::uint64_t{1} << 32;
@@ -74,7 +76,7 @@ class look_back {
     __builtin_memcpy(cut.data(), &total, sizeof total);
     std::uint64_t* const words = words_of(level, entry);
     SHEAF_UNROLL
-    for (int k = 0; k < pieces; ++k) atomic(words[k]).store(published | cut.data()[k]);
+    for (int k = 0; k < pieces; ++k) shared_word(words[k]).store(published | cut.data()[k]);
   }
 
   SHEAF_INLINE void await(int level, std::int64_t entry, value& total) const {
@@ -84,7 +86,7 @@ class look_back {
       all = published;
       SHEAF_UNROLL
       for (int k = 0; k < pieces; ++k) {
-        const std::uint64_t word = atomic(words[k]).load();
+        const std::uint64_t word = shared_word(words[k]).load();
         cut.data()[k] = static_cast<std::uint32_t>(word);
         all &= word;
       }

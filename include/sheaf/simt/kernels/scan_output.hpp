@@ -38,6 +38,7 @@ struct scan_output {
   }
 
   static constexpr bool has_start = Destination::joins;
+  static constexpr bool overwrites_start = has_start && is_destination<Destination>;
   static constexpr int shift = Kind == scan_kind::inclusive ? 1 : 0;
 
   Out* out;

@@ -1,5 +1,5 @@
 // The scan of small values, in one pass over memory. A tile makes the prefix before each of its
-// items, and an inclusive scan writes those one place earlier.
+// items, and an inclusive scan writes those one place earlier. No tile writes over another's items.
 #pragma once
 
 #include <sheaf/simt/kernels/look_back.hpp>
@@ -11,6 +11,7 @@ namespace sheaf::detail {
 template <class R, class Source, class Output>
 class tile_scan_kernel {
   using value = value_t<R>;
+  using looker = look_back<R, Output::overwrites_start>;
   static constexpr int threads = tuning::block_threads;
   static constexpr int each = tuning::scan_items(sizeof(value));
   static constexpr int tile_items = threads * each;
@@ -18,23 +19,24 @@ class tile_scan_kernel {
   struct shared_state {
     std::int64_t tile;
     value start;
+    value total;
     std::array<value, threads / warp_size> warp_totals;
-    std::array<value, look_back<R>::most_digits> subtrees;
+    std::array<value, looker::most_digits> subtrees;
   };
   static_assert(sizeof(shared_state) <= exchange_bytes);
 
  public:
   static constexpr int most_threads = threads;
 
-  // The prefix of all items needs a place too.
+  // In an exclusive scan, the prefix of all items needs a place too.
   tile_scan_kernel(queue_call& call, const R& r, const Source& source, const Output& output)
       : reducer_(r),
         source_(source),
         output_(output),
-        tiles_((source.size() / tile_items) + 1),
+        tiles_(((source.size() - Output::shift) / tile_items) + 1),
         look_back_(call, tiles_) {}
 
-  launch_shape shape() const { return {tiles_, threads, padded(tile_items) * sizeof(value)}; }
+  launch_shape shape() const { return {tiles_, threads, (padded(tile_items) + 1) * sizeof(value)}; }
 
   SHEAF_INLINE void operator()(const thread& t) const {
     const R& r = reducer_;
@@ -65,15 +67,19 @@ class tile_scan_kernel {
     value total = detail::identity(r);
     if (t.warp() == 0)
       total = from_lane(t, full_warp, scan.sweep_warps(), (threads / warp_size) - 1);
+    if (t.rank == 0) shared.total = total;
     look_back_.collect(t, r, tile, total, shared.subtrees.data());
     t.barrier();
 
     sweep_down(subtrees, scan.extend(before_tile(tile, shared), t.rank), own);
+    if (Output::shift != 0 && t.rank == threads - 1)
+      staged[padded(tile_items)] = after_tile(tile, shared);
     t.barrier();
+    if (Output::shift != 0 && tile == 0 && t.rank == 0)
+      output_.write(r, 0, source_.size(), staged[0]);
     SHEAF_UNROLL
     for (int k = 0; k < each; ++k) {
-      // Turned, so that a warp's writes start on a cache line.
-      const int at = ((k * threads) + t.rank + Output::shift) & (tile_items - 1);
+      const int at = (k * threads) + t.rank + Output::shift;
       if (at <= left) output_.write(r, first + at, source_.size(), staged[padded(at)]);
     }
   }
@@ -121,11 +127,20 @@ class tile_scan_kernel {
     return prefix;
   }
 
+  /// The tile completes a subtree with those of its number's trailing ones.
+  SHEAF_INLINE value after_tile(std::int64_t tile, const shared_state& shared) const {
+    value last = shared.total;
+    for (int digit = 0; ((tile >> digit) & 1) != 0; ++digit)
+      last = joined(reducer_, shared.subtrees.data()[digit], last);
+    const maybe<value> earlier = before_tile(tile & (tile + 1), shared);
+    return joined(skipping<R>{reducer_}, earlier, maybe<value>{last, true}).value;
+  }
+
   R reducer_;
   Source source_;
   Output output_;
   std::int64_t tiles_;
-  look_back<R> look_back_;
+  looker look_back_;
 };
 
 }  // namespace sheaf::detail
