@@ -199,14 +199,29 @@ wanted_column batch_reader::find(std::string_view name) const {
 
 }  // namespace detail
 
-source::source(ArrowArrayStream* stream)
-    : reader_(std::make_unique<detail::arrow_reader<ArrowArrayStream>>(stream)) {}
-source::source(ArrowSchema* schema, ArrowArray* batch)
-    : reader_(std::make_unique<detail::arrow_reader<ArrowArrayStream>>(schema, batch)) {}
+template <class Reader, class... Arguments>
+void source::open(Arguments... arguments) {
+  try {
+    reader_ = std::make_unique<Reader>(std::move(arguments)...);
+  } catch (const std::exception&) {
+    failure_ = std::current_exception();
+  }
+}
+
+detail::batch_reader& source::reader() const {
+  if (failure_) std::rethrow_exception(failure_);
+  return *reader_;
+}
+
+source::source(ArrowArrayStream* stream) { open<detail::arrow_reader<ArrowArrayStream>>(stream); }
+source::source(ArrowSchema* schema, ArrowArray* batch) {
+  open<detail::arrow_reader<ArrowArrayStream>>(schema, batch);
+}
 source::source(std::vector<column> columns)
     : source(std::vector<std::vector<column>>{std::move(columns)}) {}
-source::source(std::vector<std::vector<column>> batches)
-    : reader_(std::make_unique<detail::memory_reader>(std::move(batches))) {}
+source::source(std::vector<std::vector<column>> batches) {
+  open<detail::memory_reader>(std::move(batches));
+}
 source::source() = default;
 source::source(source&&) noexcept = default;
 source& source::operator=(source&&) noexcept = default;
@@ -214,13 +229,13 @@ source::~source() = default;
 
 source source::of_device_stream(ArrowDeviceArrayStream* stream) {
   source made;
-  made.reader_ = std::make_unique<detail::arrow_reader<ArrowDeviceArrayStream>>(stream);
+  made.open<detail::arrow_reader<ArrowDeviceArrayStream>>(stream);
   return made;
 }
 
 source source::of_device_batch(ArrowSchema* schema, ArrowDeviceArray* batch) {
   source made;
-  made.reader_ = std::make_unique<detail::arrow_reader<ArrowDeviceArrayStream>>(schema, batch);
+  made.open<detail::arrow_reader<ArrowDeviceArrayStream>>(schema, batch);
   return made;
 }
 

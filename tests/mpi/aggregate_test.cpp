@@ -127,6 +127,7 @@ TEST(Aggregate, FailsOnEveryRank) {
     EXPECT_THAT(running(sums, odd ? sheaf::column("x", reals) : sheaf::column("x", keys)),
                 refuses("its columns' types"));
     EXPECT_THAT(running(sums, {odd ? "y" : "x", keys}), refuses(odd ? "'x'" : "rank 3 threw"));
+    EXPECT_THAT(running(sums, {"x", std::span(keys).subspan(odd ? 1 : 0)}), refuses("rows, but"));
 
     std::vector<int64_t> large(groups);
     large[1] = INT64_MAX;

@@ -101,6 +101,12 @@ TEST_F(Faults, RanksThatDisagree) {
   }
 }
 
+TEST_F(Faults, RanksThatDisagreeOnAVariancesDivisor) {
+  const auto both = sheaf::fuse(sum, sheaf::moments<double>(world.rank == 1 ? 0 : 1));
+  EXPECT_THAT([&] { sheaf::mpi::reduce(world.comm, cpu, noisy<double>(9), both); },
+              refuses("disagree"));
+}
+
 TEST_F(Faults, ABodyThatThrows) {
   for (const int64_t each : {3, 10, 10'000}) {
     for (int culprit = 0; culprit < world.size; ++culprit) {

@@ -7,6 +7,7 @@
 #include <bit>
 #include <concepts>
 #include <cstddef>
+#include <exception>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -68,7 +69,8 @@ struct column {
   std::optional<int> gpu{};
 };
 
-/// Rows that can be read once.
+/// Rows that can be read once. What is wrong with them is thrown by the call that reads them, which
+/// may have other ranks to tell.
 class source {
  public:
   /// Takes over a stream of record batches, and releases it.
@@ -89,14 +91,17 @@ class source {
   source& operator=(source&&) noexcept;
   ~source();
 
-  detail::batch_reader& reader() const { return *reader_; }
+  detail::batch_reader& reader() const;
 
  private:
   source();
+  template <class Reader, class... Arguments>
+  void open(Arguments... arguments);
   static source of_device_stream(ArrowDeviceArrayStream* stream);
   static source of_device_batch(ArrowSchema* schema, ArrowDeviceArray* batch);
 
   std::unique_ptr<detail::batch_reader> reader_;
+  std::exception_ptr failure_;
 };
 
 }  // namespace sheaf

@@ -77,6 +77,21 @@ inline constexpr bool labelled_by_position =
     uses_labels<R>() && (Space::rank > 1 || is_array_body<Body>) &&
     !returns<Body, body_indices<Body, Space>, value_t<R>>;
 
+/// What a built-in reducer holds beyond its type and its size.
+template <class R>
+std::uint64_t settings_of(const R& r) {
+  std::uint64_t all = 0;
+  if constexpr (fused<R>) {
+    std::apply([&all](const auto&... part) { ((all = mixed(all, settings_of(part))), ...); },
+               r.parts);
+  } else if constexpr (array_reducer<R>) {
+    all = settings_of(r.element());
+  } else if constexpr (is_vetted<R> && requires { r.ddof(); }) {
+    all = static_cast<std::uint64_t>(r.ddof());
+  }
+  return all;
+}
+
 /// A user's reducer is known by its form alone: ranks may hold different lambdas for one operation.
 template <class R>
 std::uint64_t signature_of() {
@@ -119,7 +134,7 @@ slice_terms slice_terms_of(const Space& space) {
 template <bool Ordered, class Body, class Given, class R>
 collective_call open_call(MPI_Comm comm, const char* operation, std::uint64_t kind,
                           const Given& given, const R& r) {
-  std::uint64_t signature = mixed(mixed(kind, Ordered), signature_of<R>());
+  std::uint64_t signature = mixed(mixed(mixed(kind, Ordered), signature_of<R>()), settings_of(r));
   if constexpr (is_placed<Given>) {
     signature = mixed(mixed(signature, static_cast<std::uint64_t>(given.whole.axis(0).front())),
                       static_cast<std::uint64_t>(given.whole.size()));

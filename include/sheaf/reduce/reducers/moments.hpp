@@ -40,6 +40,7 @@ class moments : public detail::vetted {
   moments() = default;
   /// The variance divides by `count - ddof`. The default is 1, for a sample.
   SHEAF_FN constexpr explicit moments(int ddof) : ddof_(ddof) {}
+  SHEAF_FN constexpr int ddof() const { return ddof_; }
 
   SHEAF_INLINE value_type identity() const { return {0, 0, 0, 0}; }
 
