@@ -8,14 +8,17 @@ import numpy as np
 from . import _core
 from ._devices import Device
 from ._expr import Expr, col
+from ._foreign import is_foreign, to_pyarrow
+from ._inputs import to_input
 from ._lists import from_list
-from ._numpy import to_column
-from ._query import USUAL_SETTINGS, aggregate, settings
+from ._numpy import TIME_UNITS, to_column
+from ._query import USUAL_SETTINGS, settings
 from ._result import Result
 from ._tensors import Tensor, gpu_of
 
 _X = col("x")
 _SUM, _WHOLE_SUM, _MEAN = _X.sum(), _X.cast("decimal(38, 0)").sum(), _X.mean()
+_DURATION_UNITS = {f"tD{letter}": unit for unit, letter in TIME_UNITS.items()}
 _REAL_SUMS = {np.dtype("f4"): _core.sum_floats, np.dtype("f8"): _core.sum_doubles}
 _WHOLE_SUMS = {np.dtype("i4"): _core.sum_int32, np.dtype("i8"): _core.sum_int64}
 
@@ -52,16 +55,28 @@ def _lines(array: Any) -> list[Any]:
     return [array[place] for place in np.ndindex(array.shape[:-1])]
 
 
-def _reduce(values: Any, statistic: Expr, threads: int | None, device: str | Device | None) -> Any:
+def _rows(values: Any) -> _core.Input:
     if isinstance(values, Tensor):
-        lines, device = values.lines(), device or values.device
-    elif isinstance(values, np.ndarray):
-        lines = [to_column("x", line) for line in _lines(values)]
-    else:
-        return aggregate({"x": values}, {"x": statistic}, threads=threads, device=device)["x"][0]
+        return _core.from_arrays([[line] for line in values.lines()])
+    if isinstance(values, np.ndarray):
+        return _core.from_arrays([[to_column("x", line)] for line in _lines(values)])
+    return to_input({"x": values}, ["x"])
+
+
+def _reduce(
+    values: Any, statistic: Expr, empty: float, threads: int | None, device: str | Device | None
+) -> Any:
+    if isinstance(values, Tensor):
+        device = device or values.device
     query = _core.Query([("x", statistic.node)], [], None, False)
-    rows = _core.from_arrays([[line] for line in lines])
-    return Result(_core.aggregate(rows, query, _settings(device, threads)))["x"][0]
+    table = _core.aggregate(_rows(values), query, _settings(device, threads))
+    # Python's own durations would lose nanoseconds.
+    if unit := _DURATION_UNITS.get(table.format("x")):
+        ticks: Any = table.integers("x")[0]
+        return np.array("NaT" if ticks is None and empty else ticks or 0, f"m8[{unit}]")[()]
+    if (result := Result(table)["x"][0]) is not None:
+        return result
+    return float(empty) if table.format("x") == "g" else empty
 
 
 def _as_array(values: Any) -> Any:
@@ -70,35 +85,40 @@ def _as_array(values: Any) -> Any:
     if isinstance(values, (list, tuple)):
         nested = len(values) > 0 and isinstance(values[0], (list, tuple, np.ndarray))
         values = from_list("x", np.array(values, object).ravel().tolist() if nested else values)
-    arrow = hasattr(values, "__arrow_c_stream__") or hasattr(values, "__arrow_c_array__")
-    return values if arrow else np.asanyarray(values)
+    if is_foreign(values):
+        return to_pyarrow("x", values)
+    # A matrix has no views of one dimension.
+    return np.asarray(values) if isinstance(values, np.matrix) else np.asanyarray(values)
+
+
+def _is_whole(array: Any) -> bool:
+    if isinstance(array, (np.ndarray, Tensor)):
+        return array.dtype.kind in "biu"
+    import pyarrow
+
+    kind = getattr(array.type, "value_type", array.type)
+    return bool(pyarrow.types.is_integer(kind) or pyarrow.types.is_boolean(kind))
 
 
 def sum(values: Any, *, threads: int | None = None, device: str | Device | None = None) -> Any:
-    """The true sum: a float, rounded once, as `math.fsum` gives; or an int or a Decimal."""
+    """The true sum: a float, rounded once, as `math.fsum` gives; or an int, Decimal or duration."""
     if (total := _direct(values, False, threads, device)) is not None:
         return total
     values = _as_array(values)
-    if not isinstance(values, (np.ndarray, Tensor)):
-        total = _reduce(values, _SUM, threads, device)
-        return 0 if total is None else total
-    if values.dtype.kind in "biu":
-        return int(_reduce(values, _WHOLE_SUM, threads, device) or 0)
-    total = _reduce(values, _SUM, threads, device)
-    return 0.0 if total is None else total
+    if _is_whole(values):
+        return int(_reduce(values, _WHOLE_SUM, 0, threads, device))
+    return _reduce(values, _SUM, 0, threads, device)
 
 
-def mean(values: Any, *, threads: int | None = None, device: str | Device | None = None) -> float:
-    """The true mean, rounded once. NaN for no items."""
-    result = _direct(values, True, threads, device)
-    if result is None:
-        result = _reduce(_as_array(values), _MEAN, threads, device)
-    return math.nan if result is None else float(result)
+def mean(values: Any, *, threads: int | None = None, device: str | Device | None = None) -> Any:
+    """The true mean, rounded once: a float, or a duration. NaN or NaT for no items."""
+    if (result := _direct(values, True, threads, device)) is not None:
+        return result
+    return _reduce(_as_array(values), _MEAN, math.nan, threads, device)
 
 
 def var(
     values: Any, ddof: int = 1, *, threads: int | None = None, device: str | Device | None = None
 ) -> float:
     """The true variance, rounded once. NaN unless there are more items than `ddof`."""
-    result = _reduce(_as_array(values), _X.var(ddof), threads, device)
-    return math.nan if result is None else float(result)
+    return float(_reduce(_as_array(values), _X.var(ddof), math.nan, threads, device))

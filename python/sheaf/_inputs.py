@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._foreign import is_foreign, libraries_of, to_pyarrow
 from ._lists import from_list
 from ._numpy import Column, to_column
 from ._tensors import Tensor, gpu_of
@@ -44,10 +45,7 @@ def _from_mapping(table: Mapping[str, Any], wanted: list[str]) -> _core.Input:
     if not wanted:
         return _rows_only(len(next(iter(table.values()), ())))
     values = [from_list(name, table[name]) for name in wanted]
-    # NumPy would lose the nulls of other libraries' columns.
-    if any(
-        hasattr(one, "__arrow_c_stream__") or hasattr(one, "__arrow_c_array__") for one in values
-    ):
+    if any(map(is_foreign, values)):
         import pyarrow
 
         if any(gpu_of(one) is not None for one in values):
@@ -55,7 +53,7 @@ def _from_mapping(table: Mapping[str, Any], wanted: list[str]) -> _core.Input:
                 "sheaf: beside arrays on a GPU, a dict may hold NumPy arrays and lists of strings "
                 "or numbers, but no Arrow columns"
             )
-        return to_input(pyarrow.table(dict(zip(wanted, values, strict=True))), wanted)
+        return to_input(pyarrow.table(list(map(to_pyarrow, wanted, values)), wanted), wanted)
     return _core.from_arrays([[_to_column(*pair) for pair in zip(wanted, values, strict=True)]])
 
 
@@ -65,7 +63,7 @@ def _from_pandas(frame: Any, wanted: list[str]) -> _core.Input:
     _check_names(frame.columns, wanted)
     if not wanted:
         return _rows_only(len(frame))
-    arrays = [pyarrow.array(frame[name], from_pandas=True) for name in wanted]
+    arrays = [to_pyarrow(name, frame[name]) for name in wanted]
     return to_input(pyarrow.Table.from_arrays(arrays, wanted), wanted)
 
 
@@ -158,7 +156,7 @@ _READERS: list[tuple[str, str, Reader]] = [
 def _reader_for(kind: type) -> Reader:
     if issubclass(kind, Mapping):
         return _from_mapping
-    libraries = {base.__module__.partition(".")[0] for base in kind.__mro__}
+    libraries = libraries_of(kind)
     known = (
         read for library, mark, read in _READERS if library in libraries and hasattr(kind, mark)
     )

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _NUMBERS = {"i": "csil", "u": "CSIL", "f": "  fg"}
-_TIME_UNITS = {"s": "s", "ms": "m", "us": "u", "ns": "n"}
+TIME_UNITS = {"s": "s", "ms": "m", "us": "u", "ns": "n"}
 
 
 class Column(NamedTuple):
@@ -25,11 +25,11 @@ def _times(name: str, array: NDArray[Any]) -> tuple[str, NDArray[Any]]:
         if np.any(days != days.astype(np.int32)):
             raise ValueError(f"sheaf: column {name!r} has a date past the year 5,000,000")
         return "tdD", days.astype(np.int32)
-    if multiple != 1 or unit not in _TIME_UNITS:
+    if multiple != 1 or unit not in TIME_UNITS:
         raise ValueError(
             f"sheaf: column {name!r} has the type {array.dtype}, which isn't supported"
         )
-    return f"ts{_TIME_UNITS[unit]}:" if kind == "M" else f"tD{_TIME_UNITS[unit]}", array.view(
+    return f"ts{TIME_UNITS[unit]}:" if kind == "M" else f"tD{TIME_UNITS[unit]}", array.view(
         np.int64
     )
 

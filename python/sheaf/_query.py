@@ -44,14 +44,19 @@ def settings(
     progress: bool | Callable[[int], object] = False,
     strategy: str = "automatic",
     report: Callable[[DeviceReport], object] | None = None,
+    **unknown: object,
 ) -> _core.Settings:
+    if unknown:
+        raise TypeError(f"sheaf: the options are {list(Options.__annotations__)}, not {[*unknown]}")
+    if threads is not None and not hasattr(threads, "__index__"):
+        raise TypeError(f"sheaf: threads is an integer, not {threads!r}")
     if strategy not in _STRATEGIES:
         raise ValueError(f"sheaf: the strategy is one of {_STRATEGIES}, not {strategy!r}")
     if report is not None and not callable(report):
         raise TypeError(f"sheaf: report is a function, such as print, not {report!r}")
     if isinstance(memory_limit, str):
         raise TypeError(f"sheaf: memory_limit is a number of bytes, not {memory_limit!r}")
-    limit = sys.maxsize if memory_limit is None else min(int(memory_limit), sys.maxsize)
+    limit = sys.maxsize if memory_limit is None else int(min(memory_limit, sys.maxsize))
     return _core.Settings(
         open_device(device),
         threads,

@@ -68,7 +68,12 @@ class Result:
         if parse := _from_text(arrow_format):
             return [None if text is None else parse(text) for text in self._table.texts(name)]
         convert = _from_ticks(arrow_format)
-        return [None if ticks is None else convert(ticks) for ticks in self._table.integers(name)]
+        try:
+            return [None if one is None else convert(one) for one in self._table.integers(name)]
+        except OverflowError:
+            raise OverflowError(
+                f"sheaf: column {name!r} has a time that Python's types don't hold: use to_arrow"
+            ) from None
 
     def to_pydict(self) -> dict[str, list[Any]]:
         return {name: self[name] for name in self.columns}

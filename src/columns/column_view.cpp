@@ -1,5 +1,7 @@
 #include "column_view.hpp"
 
+#include <cstring>
+
 #include "reject.hpp"
 
 namespace sheaf::detail {
@@ -23,10 +25,32 @@ data_type readable_type(const std::string& name, std::string_view format) {
   return *type;
 }
 
+/// Empty if it has none. Metadata is a count of pairs of texts, each after its length.
+std::string_view extension_of(const ArrowSchema& schema) {
+  const char* at = schema.metadata;
+  const auto number = [&at] {
+    std::int32_t value = 0;
+    std::memcpy(&value, std::exchange(at, at + sizeof value), sizeof value);
+    return std::max(value, 0);
+  };
+  const auto next_text = [&] {
+    const std::size_t length = number();
+    return std::string_view(std::exchange(at, at + length), length);
+  };
+  for (int pairs = at != nullptr ? number() : 0; pairs > 0; --pairs) {
+    const bool names_it = next_text() == "ARROW:extension:name";
+    if (const std::string_view value = next_text(); names_it) return value;
+  }
+  return {};
+}
+
 std::string_view arrow_format(const std::string& name, const ArrowSchema& schema) {
   if (schema.format == nullptr || layout_of(schema.format) > layout::views) {
     reject("column '{}' has no valid Arrow format", name);
   }
+  // The stored values of an extension may mean something else, but JSON is text.
+  if (const std::string_view kind = extension_of(schema); !kind.empty() && kind != "arrow.json")
+    reject("column '{}' has the extension type {}, which isn't supported: cast it", name, kind);
   return schema.format;
 }
 

@@ -41,12 +41,12 @@ std::string table_to_bytes(const table& result) {
       });
     }
   }
-  return out.take();
+  return out.take_with_hash();
 }
 
 table table_from_bytes(std::string_view bytes) {
   if (!bytes.starts_with(form)) reject("the pickled result is corrupt, or of a later version");
-  wire_reader in(bytes.substr(form.size()));
+  wire_reader in = wire_reader::between(form, bytes);
   const auto made = std::make_shared<table_data>();
   for (std::size_t columns = in.get_count(); columns > 0; --columns) {
     made->names.emplace_back(in.get_text());

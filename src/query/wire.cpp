@@ -1,11 +1,32 @@
 #include "wire.hpp"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 namespace sheaf::detail {
 namespace {
 
 enum : std::uint8_t { null_row, short_row, long_row };
 
+std::string hash_of(std::string_view bytes) {
+  const XXH64_hash_t hash = XXH3_64bits(bytes.data(), bytes.size());
+  return {reinterpret_cast<const char*>(&hash), sizeof hash};
+}
+
 }  // namespace
+
+std::string wire_writer::take_with_hash() {
+  std::string bytes = take();
+  bytes += hash_of(bytes);
+  return bytes;
+}
+
+wire_reader wire_reader::between(std::string_view heading, std::string_view bytes) {
+  expect(bytes.size() >= heading.size() + sizeof(XXH64_hash_t));
+  const std::string_view hashed = bytes.substr(0, bytes.size() - sizeof(XXH64_hash_t));
+  expect(bytes.ends_with(hash_of(hashed)));
+  return wire_reader(hashed.substr(heading.size()));
+}
 
 void wire_writer::put_vector(held_as held, const vec& from, int count) {
   for (int j = 0; j < count; ++j) {

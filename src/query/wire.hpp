@@ -1,4 +1,4 @@
-// The bytes of a partial result, lowest first.
+// The bytes of a result or a partial one, lowest first.
 #pragma once
 
 #include <bit>
@@ -52,6 +52,7 @@ class wire_writer {
     flush();
     return std::exchange(bytes_, {});
   }
+  std::string take_with_hash();
 
  private:
   char* room(std::size_t bytes) {
@@ -69,9 +70,11 @@ class wire_writer {
 class wire_reader {
  public:
   explicit wire_reader(std::string_view bytes) : left_(bytes) {}
+  /// Checks the hash that ends `bytes`, and reads from the end of their heading up to it.
+  static wire_reader between(std::string_view heading, std::string_view bytes);
 
   static void expect(bool condition) {
-    if (!condition) reject("the partial result is corrupt");
+    if (!condition) reject("the result's bytes are corrupt");
   }
 
   template <class T>

@@ -89,17 +89,17 @@ def test_results_of_all_types_can_be_pickled(rows):
     result = sheaf.aggregate(pa.table(columns), COUNT, list(columns))
     assert pickle.loads(pickle.dumps(result)).to_arrow().equals(result.to_arrow())
     _, (state,) = result.__reduce__()
-    for broken in (state[:-1], state[1:], b""):
+    for broken in (state[:-1], state[1:], b"", state[:20] + b"?" + state[21:]):
         with pytest.raises(ValueError, match="corrupt"):
             sheaf.Result(broken)
 
 
 def test_a_stored_result_of_form_1_opens():
     stored = (
-        b"\x80\x04\x95v\x00\x00\x00\x00\x00\x00\x00\x8c\rsheaf._result\x94\x8c\x06Result\x94\x93\x94"
-        b"CSsheaf result 1\x15\x05k\x05u\x05x\x05g\x05d\x19d:38,2\x05t\rtdD\x05n\x05l\t\x02\x05a"
+        b"\x80\x04\x95~\x00\x00\x00\x00\x00\x00\x00\x8c\rsheaf._result\x94\x8c\x06Result\x94\x93\x94"
+        b"C[sheaf result 1\x15\x05k\x05u\x05x\x05g\x05d\x19d:38,2\x05t\rtdD\x05n\x05l\t\x02\x05a"
         b"\x00\x01\x00\x00\x00\x00\x00\x00\x0c@\x01\x00\x00\x00\x00\x00\x00\x10\xc0\x01\xea\x03"
-        b"\x01\xee\n\x01tu\x04\x01tu\x04\x01\t\x01\x05\x94\x85\x94R\x94."
+        b"\x01\xee\n\x01tu\x04\x01tu\x04\x01\t\x01\x05\xbfE\xee\x9e\xfc\x84\xaf\xde\x94\x85\x94R\x94."
     )
     assert pickle.loads(stored).to_pydict() == {
         "k": ["a", None],

@@ -41,6 +41,17 @@ wide units_per(const data_type& from, const data_type& to) {
   return from.tick != 0 ? from.tick / to.tick : power_of_ten(to.scale - from.scale);
 }
 
+/// `value * times / per` as a whole number. Where that is too large, or must be exact and isn't,
+/// it is one that no row has.
+wide bound_for(wide value, wide times, wide per, bool exact, bool rounds_up) {
+  wide product = 0;
+  if (__builtin_mul_overflow(value, times, &product))
+    return value < 0 ? unbounded().least : unbounded().most;
+  const wide rest = product % per;
+  if (exact && rest != 0) return unbounded().most;
+  return (product / per) + (rounds_up ? int{rest > 0} : -int{rest < 0});
+}
+
 bool is_utc(std::string_view zone) {
   return zone.empty() || zone == "UTC" || zone == "Etc/UTC" || zone == "+00:00";
 }
@@ -179,8 +190,26 @@ int builder::arithmetic(op does, int a, int b) {
 }
 
 int builder::compare(op does, int a, int b) {
+  const data_type both = common_type(a, b);
+  const auto is_known = [this](int k) {
+    return steps_[k].does == op::constant && !steps_[k].values[0].null;
+  };
+  if (both.held() == held_as::whole && type(a).is != kind::null && type(b).is != kind::null) {
+    // Only the constant changes its units, so no row is scaled, and none can overflow.
+    const auto bound = [&](int known, int other, bool rounds_up) {
+      return whole(bound_for(steps_[known].values[0].whole, units_per(type(known), both),
+                             units_per(type(other), both), does == op::equal, rounds_up));
+    };
+    if (is_known(b)) return emit(does, type_of("b"), a, bound(b, a, does == op::less));
+    if (is_known(a)) return emit(does, type_of("b"), bound(a, b, does == op::less_equal), b);
+  }
   const auto [x, y] = unified(a, b);
   return emit(does, type_of("b"), x, y);
+}
+
+int builder::compare_reversed(op does, int a, int b) {
+  common_type(a, b);  // Its error names the types as they were written.
+  return compare(does, b, a);
 }
 
 int builder::logic(op does, int a, int b) {

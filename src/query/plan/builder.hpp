@@ -22,6 +22,8 @@ class builder {
 
   int arithmetic(op does, int a, int b);
   int compare(op does, int a, int b);
+  /// `compare(does, b, a)`.
+  int compare_reversed(op does, int a, int b);
   int logic(op does, int a, int b);
   int negation(int a) { return compare(op::equal, boolean(a), constant(type_of("b"), {0})); }
   int is_null(int a) { return emit(op::is_null, type_of("b"), a); }

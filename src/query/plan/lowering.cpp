@@ -91,8 +91,8 @@ int lowering::lower_binary(std::string_view name, int a, int b) {
   if (name == "!=") return build.negation(build.compare(op::equal, a, b));
   if (name == "<") return build.compare(op::less, a, b);
   if (name == "<=") return build.compare(op::less_equal, a, b);
-  if (name == ">") return build.compare(op::less, b, a);
-  if (name == ">=") return build.compare(op::less_equal, b, a);
+  if (name == ">") return build.compare_reversed(op::less, a, b);
+  if (name == ">=") return build.compare_reversed(op::less_equal, a, b);
   if (name == "&") return build.logic(op::both, a, b);
   if (name == "|") return build.logic(op::either, a, b);
   return build.choose(build.is_null(a), b, a);

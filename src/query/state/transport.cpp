@@ -1,8 +1,5 @@
 // A partial result as bytes: a version, the query with its columns' types, the state, and a hash of
 // all that.
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <map>
 
 #include "partitions.hpp"
@@ -11,11 +8,6 @@ namespace sheaf::detail {
 namespace {
 
 constexpr std::string_view version = "Sheaf partial result " SHEAF_VERSION ", form 2\n";
-
-std::string hash_of(std::string_view bytes) {
-  const XXH64_hash_t hash = XXH3_64bits(bytes.data(), bytes.size());
-  return {reinterpret_cast<const char*>(&hash), sizeof hash};
-}
 
 data_type read_type(wire_reader& in) {
   const std::optional<data_type> type = data_type::from_format(in.get_text());
@@ -125,18 +117,13 @@ std::string to_bytes(const query_state& state) {
   out.put_bytes(identity_of(*state.planned));
   out.put(std::uint64_t{state.tables.size()});
   for (const auto& one : state.tables) one->write(out);
-  std::string bytes = out.take();
-  bytes += hash_of(bytes);
-  return bytes;
+  return out.take_with_hash();
 }
 
 std::shared_ptr<query_state> state_from_bytes(std::string_view bytes) {
   if (!bytes.starts_with(version))
     reject("the bytes are not a partial result of Sheaf " SHEAF_VERSION);
-  wire_reader::expect(bytes.size() >= version.size() + sizeof(XXH64_hash_t));
-  const std::string_view hashed = bytes.substr(0, bytes.size() - sizeof(XXH64_hash_t));
-  wire_reader::expect(bytes.ends_with(hash_of(hashed)));
-  wire_reader in(hashed.substr(version.size()));
+  wire_reader in = wire_reader::between(version, bytes);
   auto state = std::make_shared<query_state>(read_plan(in), run_options{});
   const std::size_t tables = in.get_count();
   wire_reader::expect(tables >= 1 &&
