@@ -56,13 +56,21 @@ SHEAF_INLINE void prefetch_ahead(reading way, const void* now, std::size_t bytes
   if (way == reading::many_streams) prefetch_next_window(now, bytes);
 }
 
+/// The items that are read between two rounds of prefetches.
+template <class Fold, class T>
+constexpr int slice_for() {
+  const auto usual = static_cast<int>(floor_pow2(greater<std::int64_t>(1, 1024 / sizeof(T))));
+  if constexpr (requires { Fold::least_slice; }) return greater(usual, Fold::least_slice);
+  return usual;
+}
+
 /// Stored items get a kernel of their own, which holds no user's body.
 template <class Fold, class T>
 [[gnu::noinline]] void feed(Fold& fold, const stored_items<T>& items, int count,
                             reading way = reading::cached) {
   using R = typename Fold::reducer_type;
   dispatch<reducer_code<R>>(fold.context().set, [&]() SHEAF_ALWAYS_INLINE {
-    constexpr int slice = static_cast<int>(floor_pow2(greater<std::int64_t>(1, 1024 / sizeof(T))));
+    constexpr int slice = slice_for<Fold, T>();
     const int total = count;
     // Where order is free, the bulk can start on a cache line.
     int taken = order_independent<R> && total >= 4 * slice ? items.to_alignment() : 0;

@@ -18,10 +18,11 @@ class lane_fold {
   using stack = row_stack<R, Lanes>;
 
   // Four rows hide the cost of storing the result. Eight would only double the copies of the body.
-  static constexpr int group_rows = 4;
+  // Sheaf's own wide values are dear to store and to load again, since that transposes them.
+  static constexpr int group_rows = is_vetted<R> && sizeof(value) == 32 ? 8 : 4;
   static constexpr int group = group_rows * Lanes;
   static constexpr int buffer_rows = static_cast<int>(
-      floor_pow2(greater<std::int64_t>(8, buffer_bytes / (Lanes * sizeof(value)))));
+      floor_pow2(greater<std::int64_t>(2 * group_rows, buffer_bytes / (Lanes * sizeof(value)))));
   static constexpr int buffer = buffer_rows * Lanes;
 
   // Items from main memory push a long buffer out of the cache before it is used again.
@@ -34,6 +35,7 @@ class lane_fold {
 
  public:
   using reducer_type = R;
+  static constexpr int least_slice = group;
 
   struct partial {
     alignas(value) std::array<std::byte, Lanes * sizeof(value)> bytes;
@@ -54,7 +56,9 @@ class lane_fold {
     for (int done = 0; done < count;) {
       const Items items = from.after(done);
       const int left = count - done;
-      done += waiting_ == 0 && left >= group ? take_groups(items, left) : gather(items, left);
+      // Stepped items from main memory must be read in their order, or no prefetcher follows them.
+      const bool direct = waiting_ == 0 && left >= group && (Items::unit || !far_);
+      done += direct ? take_groups(items, left) : gather(items, left);
     }
   }
 
