@@ -9,6 +9,9 @@
 namespace sheaf::detail {
 namespace {
 
+/// How far two texts agree, if it is to their ends.
+constexpr std::uint64_t ended = UINT64_MAX;
+
 using parts_view = std::span<const group_index* const>;
 
 /// Eight bytes of a text from `depth` on, in their order. Past its end they are 0.
@@ -130,7 +133,6 @@ class text_ranker {
       pending.pop_back();
       if (texts.size() > vector_rows) pause_();
       // How far each agrees with the first.
-      constexpr std::uint64_t ended = UINT64_MAX;
       set_heads(texts, shared, [like = bytes_of(texts[0]), from = depth](std::string_view bytes) {
         std::size_t at = from;
         const std::size_t end = std::max(like.size(), bytes.size());
