@@ -71,6 +71,7 @@ bench-query: wheel
 	@cmake --build build/python --target query_from_cpp
 	@$(VENV)/python bench/query/main.py build/python/python/libquery_from_cpp.so $(BENCH_ARGS)
 	@$(VENV)/python bench/query/memory.py $(BENCH_ARGS)
+	@$(VENV)/python bench/query/growth.py
 
 bench-device:
 	@tools/install-packages.sh $(BENCH_PACKAGES) $(OPENCL_PACKAGES)

@@ -6,6 +6,7 @@ resident memory above that with the table loaded.
 
 import re
 import sys
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -20,19 +21,22 @@ def resident(field: str) -> float:
     return int(kilobytes) / 1000
 
 
+def raised_megabytes(call: Callable[[], object]) -> float:
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    before = resident("VmRSS")
+    call()
+    return resident("VmHWM") - before
+
+
 def megabytes(library: str, path: str, suite: str, name: str) -> float:
     case = next(
         one for title, _, cases in suites() if title == suite for one in cases if one.name == name
     )
     table = pa.ipc.open_file(pa.OSFile(path)).read_all()
     duck = duck_with(table) if library == "DuckDB" else None
-    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
-    before = resident("VmRSS")
     if duck:
-        duck.execute(case.create_answer())
-    else:
-        case.run(table, sort=library == "sorted")
-    return resident("VmHWM") - before
+        return raised_megabytes(lambda: duck.execute(case.create_answer()))
+    return raised_megabytes(lambda: case.run(table, sort=library == "sorted"))
 
 
 def main() -> None:
