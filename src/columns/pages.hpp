@@ -15,8 +15,7 @@ constexpr std::size_t in_huge_pages(std::size_t bytes) {
   return (bytes + huge_page - 1) / huge_page * huge_page;
 }
 
-/// Zeroed, and taken only as they are touched. Sizes are in whole huge pages. Throws
-/// std::bad_alloc.
+/// Zeroed. Sizes are in whole huge pages. Throws std::bad_alloc.
 void* map_pages(std::size_t bytes);
 /// Keeps the contents, without a copy.
 void* grow_pages(void* block, std::size_t bytes, std::size_t new_bytes);

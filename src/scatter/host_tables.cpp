@@ -107,7 +107,7 @@ near_cells join_anywhere(const exact_table& table, std::int64_t bin, double item
                           static_cast<std::uint64_t>(whole >> 64)};
     if (!table.shared || !write_first(source.marks[bin], cell, units)) table.add(cell, units);
   };
-  if (!near.offer(bin, item, add)) table.join(bin, item);
+  if (near.cells == nullptr || !near.offer(bin, item, add)) table.join(bin, item);
   return table.shared ? no_near_cells() : near;
 }
 

@@ -3,6 +3,7 @@
 // Such a sum is two doubles, and the old value a third. Boldo and Melquiond (2008) add three
 // doubles with a single rounding, by rounding the sum of the errors to odd.
 #include <sheaf/cpu/for_each.hpp>
+#include <sheaf/scatter/exact_reader.hpp>
 #include <sheaf/scatter/host_tables.hpp>
 
 #include <array>

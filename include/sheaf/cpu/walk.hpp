@@ -88,6 +88,17 @@ SHEAF_INLINE void visit_lines(const Space& space, Line along, box_of_lines box,
   }
 }
 
+/// Moves what exceeds an axis to the one before it.
+template <class Space>
+SHEAF_INLINE void carry_positions(const Space& space, std::int64_t* position) {
+  for (int d = Space::rank - 1; d > 0; --d) {
+    const std::int64_t extent = space.axis(d).size();
+    if (position[d] < extent) break;
+    position[d - 1] += position[d] == extent ? 1 : position[d] / extent;
+    position[d] = position[d] == extent ? 0 : position[d] % extent;
+  }
+}
+
 /// Calls `visit(line, count)` for the items from position `begin` to `end`, in order, except that
 /// `Unit` turns round each line that counts down.
 template <bool Unit, class Space, class... Index, class Visit>
@@ -108,12 +119,7 @@ SHEAF_INLINE void walk(std::bool_constant<Unit>, const Space& space, index_list<
     return remaining * items > end - begin ? (end - begin) / items : remaining;
   };
   while (begin < end) {
-    for (int d = last; d > 0; --d) {
-      const std::int64_t extent = space.axis(d).size();
-      if (position[d] < extent) break;
-      position[d - 1] += position[d] == extent ? 1 : position[d] / extent;
-      position[d] = position[d] == extent ? 0 : position[d] % extent;
-    }
+    carry_positions(space, position);
     std::array<std::int64_t, Space::rank> outer{};
     for (int d = 0; d < last; ++d)
       outer.data()[d] = static_cast<std::int64_t>(space.axis(d)[position[d]]);

@@ -4,6 +4,7 @@
 #include <sheaf/reduce/combiner.hpp>
 #include <sheaf/reduce/destination.hpp>
 #include <sheaf/reduce/reducers/exact_sum.hpp>
+#include <sheaf/scatter/exact_reader.hpp>
 #include <sheaf/scatter/near_plane.hpp>
 #include <sheaf/scatter/value_table.hpp>
 

@@ -24,7 +24,7 @@ struct device_input {
 struct input_form {
   bool covers(const input_form& other) const {
     return (strided || !other.strided) &&
-           std::ranges::equal(nullable, other.nullable, std::greater_equal<bool>());
+           std::ranges::equal(nullable, other.nullable, std::greater_equal<>());
   }
 
   /// For each input.
