@@ -17,7 +17,7 @@ from ._result import Result
 from ._tensors import Tensor, gpu_of
 
 _X = col("x")
-_SUM, _WHOLE_SUM, _MEAN = _X.sum(), _X.cast("decimal(38, 0)").sum(), _X.mean()
+SUM, WHOLE_SUM, _MEAN = _X.sum(), _X.cast("decimal(38, 0)").sum(), _X.mean()
 _DURATION_UNITS = {f"tD{letter}": unit for unit, letter in TIME_UNITS.items()}
 _REAL_SUMS = {np.dtype("f4"): _core.sum_floats, np.dtype("f8"): _core.sum_doubles}
 _WHOLE_SUMS = {np.dtype("i4"): _core.sum_int32, np.dtype("i8"): _core.sum_int64}
@@ -69,7 +69,11 @@ def _reduce(
     if isinstance(values, Tensor):
         device = device or values.device
     query = _core.Query([("x", statistic.node)], [], None, False)
-    table = _core.aggregate(_rows(values), query, _settings(device, threads))
+    return only_value(_core.aggregate(_rows(values), query, _settings(device, threads)), empty)
+
+
+def only_value(table: _core.Table, empty: float) -> Any:
+    """The statistic "x", or `empty` in its type if there were no items."""
     # Python's own durations would lose nanoseconds.
     if unit := _DURATION_UNITS.get(table.format("x")):
         ticks: Any = table.integers("x")[0]
@@ -106,8 +110,8 @@ def sum(values: Any, *, threads: int | None = None, device: str | Device | None 
         return total
     values = _as_array(values)
     if _is_whole(values):
-        return int(_reduce(values, _WHOLE_SUM, 0, threads, device))
-    return _reduce(values, _SUM, 0, threads, device)
+        return int(_reduce(values, WHOLE_SUM, 0, threads, device))
+    return _reduce(values, SUM, 0, threads, device)
 
 
 def mean(values: Any, *, threads: int | None = None, device: str | Device | None = None) -> Any:

@@ -10,11 +10,22 @@ _INTEGERS = (int, np.integer, np.bool_)
 _FLOATS = (float, np.float32, np.float16)
 
 
+def _nanoseconds(item: object) -> int:
+    return getattr(item, "nanosecond", 0) or getattr(item, "nanoseconds", 0)
+
+
 def _by_pyarrow(name: str, items: Sequence[Any]) -> Any:
     import pyarrow
 
     try:
-        return pyarrow.array(items)
+        array = pyarrow.array(items)
+        # pyarrow guesses microseconds, though pandas has finer subclasses.
+        if getattr(array.type, "unit", None) == "us" and any(map(_nanoseconds, items)):
+            if pyarrow.types.is_duration(array.type):
+                return pyarrow.array(items, pyarrow.duration("ns"))
+            if pyarrow.types.is_timestamp(array.type):
+                return pyarrow.array(items, pyarrow.timestamp("ns", array.type.tz))
+        return array
     except (ValueError, TypeError, OverflowError) as error:
         raise ValueError(f"sheaf: the items of column {name!r} fit no one type: {error}") from None
 

@@ -15,9 +15,9 @@ from typing import Any, SupportsIndex, TypeAlias
 
 import pyarrow as pa
 
+from ._foreign import to_pyarrow
 from ._inputs import _check_names
-from ._query import Partial
-from .dask import _merged
+from ._query import Partial, merged_here
 
 Types: TypeAlias = "tuple[Any, ...]"
 Query: TypeAlias = "Callable[[Any], Partial]"
@@ -60,7 +60,7 @@ def _value_type(of: Any) -> Any:
 
 def _columns(frame: Any, names: list[str]) -> list[Any]:
     _check_names(frame.columns, names)
-    return [pa.array(frame[name], from_pandas=True) for name in names]
+    return [to_pyarrow(name, frame[name]) for name in names]
 
 
 def declared_types(meta: Any, names: list[str]) -> Types:
@@ -88,13 +88,13 @@ def _one_pass(tables: list[Any], query: Query) -> Partial:
     by_schema = defaultdict(list)
     for table in tables:
         by_schema[table.schema].append(table)
-    return _merged(*(query(pa.concat_tables(alike)) for alike in by_schema.values()))
+    return merged_here(*(query(pa.concat_tables(alike)) for alike in by_schema.values()))
 
 
 def summarise(*frames: Any, query: Query, names: list[str], types: Types, final: bool) -> Summary:
     """Unless the types are final, they are only for the columns that have no values."""
     if not names:
-        return Summary((), types, _merged(*map(query, frames)))
+        return Summary((), types, merged_here(*map(query, frames)))
     parts = [_columns(frame, names) for frame in frames]
     seen = tuple(
         frozenset().union(*map(_seen_types, columns, (frame[name] for frame in frames)))
@@ -123,7 +123,7 @@ def joined(*parts: Summary) -> Summary:
     states = [part.state for part in parts if part.state and part.types == parts[0].types]
     if len(states) < len(parts):
         return Summary(seen, None, None)
-    return Summary(seen, parts[0].types, _merged(*states))
+    return Summary(seen, parts[0].types, merged_here(*states))
 
 
 def _common_type(name: str, seen: frozenset[Any], declared: Any) -> Any:

@@ -173,6 +173,11 @@ def merge(parts: Iterable[Partial], **options: Unpack[Options]) -> Partial:
     return Partial(_core.merge([part._state for part in parts], settings(**options)))
 
 
+def merged_here(*parts: Partial) -> Partial:
+    """On the calling thread alone."""
+    return merge(parts, threads=1) if parts[1:] else parts[0]
+
+
 def explain(
     table: Any,
     aggregates: Mapping[str, Expr],

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._expr import EPOCH
+from ._literals import EPOCH
 
 _MICROSECONDS = {"s": (10**6, 1), "m": (1000, 1), "u": (1, 1), "n": (1, 1000)}
 

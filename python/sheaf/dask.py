@@ -7,15 +7,15 @@ import math
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from decimal import Decimal
 from typing import Any
 
 import dask
 import numpy as np
 from dask.core import get_dependencies
 
-from ._expr import Expr, col
-from ._query import Keys, Partial, _query, merge, partial
+from ._arrays import SUM, WHOLE_SUM, only_value
+from ._expr import Expr
+from ._query import Keys, Partial, _query, merged_here, partial
 from ._result import Result
 
 __all__ = ["aggregate", "sum"]
@@ -33,10 +33,6 @@ _BATCH_PIECES = 8
 _BATCH_BYTES = 256 << 20
 
 _COMPUTE_OPTIONS = ("scheduler", "num_workers", "workers", "priority", "resources", "retries")
-
-
-def _merged(*parts: Partial) -> Partial:
-    return merge(parts, threads=1) if parts[1:] else parts[0]
 
 
 def _check_options(options: Mapping[str, Any]) -> None:
@@ -64,7 +60,8 @@ def _batches(pieces: Sequence[Any], graph: Mapping[Any, Any]) -> list[list[Any]]
         return _in_groups(pieces, 1)
     client = sources[0].client
     holders, threads = client.who_has(sources), client.nthreads()
-    largest = max(1, *client.nbytes(list(holders), summary=False).values())
+    held = [key for key, workers in holders.items() if workers]
+    largest = max([1, *client.nbytes(held, summary=False).values()])
     by_worker = defaultdict(list)
     for piece, source in zip(pieces, sources, strict=True):
         by_worker[min(holders[source.key], default=None)].append(piece)
@@ -134,14 +131,11 @@ def aggregate(
 
 def _sum_block(block: Any) -> Partial:
     items = np.asanyarray(block).ravel(order="K")
-    whole = items.dtype.kind in "biu"
-    return _partial(
-        {"x": items}, {"x": (col("x").cast("decimal(38, 0)") if whole else col("x")).sum()}
-    )
+    return _partial({"x": items}, {"x": WHOLE_SUM if items.dtype.kind in "biu" else SUM})
 
 
 def _sum_blocks(*blocks: Any) -> Partial:
-    return _merged(*map(_sum_block, blocks))
+    return merged_here(*map(_sum_block, blocks))
 
 
 def sum(array: Any, **compute_options: Any) -> Any:
@@ -150,7 +144,6 @@ def sum(array: Any, **compute_options: Any) -> Any:
     if not (dask.is_dask_collection(array) and hasattr(array, "chunks")):
         raise TypeError(f"sheaf: a {type(array).__name__} is not a Dask array")
     batches = _batches(list(array.to_delayed().flat), dict(array.dask))
-    total = _compute_tree(batches, _sum_blocks, _merged, compute_options).finish()["x"][0]
-    if total is None:
-        return 0 if array.dtype.kind in "biu" else 0.0
-    return int(total) if isinstance(total, Decimal) else total
+    result = _compute_tree(batches, _sum_blocks, merged_here, compute_options).finish()
+    total = only_value(result._table, 0)
+    return int(total) if result._table.format("x").startswith("d:") else total

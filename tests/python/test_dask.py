@@ -255,3 +255,9 @@ def test_only_the_whole_tables_type_can_overflow():
     assert sheaf.dask.aggregate(mixed, scaled)["total"] == [2.0**64]
     with pytest.raises(OverflowError, match="does not fit int64"):
         sheaf.dask.aggregate(from_parts([large, large]), scaled)
+
+
+def test_a_sum_of_durations_keeps_its_nanoseconds():
+    for ticks, total in (([1, 2, 1500], 1503), (["NaT"], 0)):
+        array = da.from_array(np.array(ticks, "m8[ns]"), chunks=2)
+        assert sheaf.dask.sum(array, scheduler="sync") == np.timedelta64(total, "ns")

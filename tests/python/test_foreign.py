@@ -48,6 +48,37 @@ def test_durations_keep_their_nanoseconds(wrap):
     assert np.isnat(sheaf.mean(wrap(ticks[:0])))
 
 
+def test_lists_of_pandas_times_keep_their_nanoseconds():
+    assert sheaf.sum([pd.Timedelta(1500), None, pd.Timedelta(3)]) == np.timedelta64(1503, "ns")
+    for zone in (None, "UTC"):
+        times = [pd.Timestamp(1, tz=zone), pd.Timestamp(2, tz=zone)]
+        assert len(sheaf.aggregate({"k": times}, COUNT, "k")) == 2
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        np.array(["a\0b", "a\0c"]),
+        ["a", math.nan],
+        np.array([1, math.nan], "f2"),
+        np.array([1, 2], ">i4"),
+        np.array([True, False]),
+        np.arange(4)[::2],
+        np.ma.masked_array([1, 2], [True, False]),
+        np.array(["2020-01-01", "NaT"], "M8[D]"),
+        np.array([5, "NaT"], ">m8[ns]"),
+    ],
+)
+def test_a_column_is_the_same_beside_an_arrow_one(keys):
+    sums = {"x": col("x").sum()}
+    alone, beside = (
+        sheaf.aggregate({"k": keys, "x": wrap([1, 2])}, sums, "k") for wrap in (list, pa.array)
+    )
+    assert len(alone) == 2
+    assert repr(beside) == repr(alone)
+    assert beside.to_arrow().schema == alone.to_arrow().schema
+
+
 @pytest.mark.filterwarnings("ignore:the matrix")
 def test_a_matrix_is_an_array():
     assert sheaf.sum(np.matrix([[1, 2], [3, 4]], np.int16)) == 10
