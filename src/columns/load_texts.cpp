@@ -28,10 +28,25 @@ alignas(64) constexpr auto text_masks = [] {
 }
 
 /// Makes a text of the first `size` of 16 bytes.
+class text_cutter {
+ public:
+  [[gnu::always_inline]] explicit text_cutter(std::size_t size)
+      : kept_(read<text_words>(text_masks[size].data(), 0)),
+        mark_(read<text_words>(&text_masks[size][1], 0)) {}
+
+  [[gnu::always_inline]] void operator()(text_words bytes, text& to) const {
+    bytes = (bytes & kept_) | mark_;
+    std::memcpy(&to, &bytes, sizeof to);
+  }
+
+ private:
+  text_words kept_;
+  text_words mark_;
+};
+
 [[gnu::always_inline]] inline void cut_text(text_words bytes, std::size_t size, text& to) {
-  const auto& [kept, mark] = text_masks[size];
-  bytes = (bytes & read<text_words>(&kept, 0)) | read<text_words>(&mark, 0);
-  std::memcpy(&to, &bytes, sizeof to);
+  const text_cutter cut(size);
+  cut(bytes, to);
 }
 
 /// Loads strings if they are all short or all long, and returns whether they were. The first and
@@ -67,9 +82,9 @@ bool load_like_texts(const std::byte* offsets, const char* heap, int count, vec&
     }
     if (differs == 0) {
       const char* at = heap + offset(0);
+      const text_cutter cut(first_size);
 #pragma GCC unroll 4
-      for (int j = 0; j < count; ++j, at += first_size)
-        cut_text(read<text_words>(at, 0), first_size, to[j]);
+      for (int j = 0; j < count; ++j, at += first_size) cut(read<text_words>(at, 0), to[j]);
       return;
     }
 #pragma GCC unroll 4

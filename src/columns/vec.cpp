@@ -111,7 +111,12 @@ void vec::clear_nulls(held_as held, int count) {
   const bool two_words = broad_ || held == held_as::text;
   compute([=, flags = valid] {
     if (two_words) {
-      for (int j = 0; j < 2 * count; ++j) words[j] &= -std::uint64_t{flags[j / 2]};
+      SHEAF_INDEPENDENT
+      for (std::ptrdiff_t j = 0; j < count; ++j) {
+        const std::uint64_t kept = -std::uint64_t{flags[j]};
+        words[2 * j] &= kept;
+        words[(2 * j) + 1] &= kept;
+      }
     } else {
       SHEAF_INDEPENDENT
       for (int j = 0; j < count; ++j) words[j] &= -std::uint64_t{flags[j]};

@@ -73,6 +73,38 @@ TEST(Query, HasTheOraclesBitsOnEachCpuAndInAnyRoundingMode) {
   }
 }
 
+// The count of aggregates decides how a group's row is cut into vectors.
+TEST(Query, TakesAnyCountOfAggregatesOnEachCpu) {
+  constexpr int groups = 37;
+  std::vector<int> keys(3001);
+  std::vector<int> values(keys.size());
+  for (int row = 0; row < std::ssize(keys); ++row) {
+    keys[row] = row % groups;
+    values[row] = (row * 7919 % 1000) - 500;
+  }
+  for (const bool with_maxima : {false, true}) {
+    sheaf::query asked{.by = {"key"}};
+    std::vector<std::vector<int64_t>> expected;
+    for (int k = 0; k < 11; ++k) {
+      const bool greatest = with_maxima && k % 2 == 0;
+      const sheaf::expr term = col("x") * (k + 2);
+      asked.aggregates.emplace_back(std::to_string(k), greatest ? term.max() : term.sum());
+      auto& own = expected.emplace_back(groups, greatest ? INT64_MIN : 0);
+      for (std::size_t row = 0; row < keys.size(); ++row) {
+        const int64_t item = values[row] * (k + 2);
+        own[keys[row]] = greatest ? std::max(own[keys[row]], item) : own[keys[row]] + item;
+      }
+      for (const sheaf::cpu& other : all_cpus()) {
+        const sheaf::table result = sheaf::aggregate(other, {{"key", keys}, {"x", values}}, asked);
+        for (int j = 0; j <= k; ++j) {
+          ASSERT_THAT(result.values<int64_t>(std::to_string(j)),
+                      testing::ElementsAreArray(expected[j]));
+        }
+      }
+    }
+  }
+}
+
 TEST(Query, SpreadsManyGroupsOverPartitions) {
   constexpr int groups = 150'000;
   std::vector<int64_t> numbers;

@@ -43,8 +43,17 @@ bool look_up(const group_id* map, const Place* places, int count, group_id* ids,
     const std::ptrdiff_t next_end =
         far ? std::min<std::ptrdiff_t>(end + read_ahead::slice, count) : 0;
     for (std::ptrdiff_t j = end; j < next_end; ++j) __builtin_prefetch(map + places[j]);
+    // A load may wait for the addresses of earlier stores, so several come first.
+    constexpr int at_once = 8;
+    std::ptrdiff_t j = first;
+    for (; j + at_once <= end; j += at_once) {
+      std::array<group_id, at_once> found;
 #pragma GCC unroll 8
-    for (std::ptrdiff_t j = first; j < end; ++j) any |= ids[j] = map[places[j]] - 1;
+      for (int k = 0; k < at_once; ++k) found[k] = map[places[j + k]];
+#pragma GCC unroll 8
+      for (int k = 0; k < at_once; ++k) any |= ids[j + k] = found[k] - 1;
+    }
+    for (; j < end; ++j) any |= ids[j] = map[places[j]] - 1;
   }
   return any >> 31 != 0;
 }

@@ -26,6 +26,7 @@ template <class Work>
   const auto* const x = column.values<std::uint64_t>();
   std::uint64_t any = 0;
   with_validity(column, [&](auto valid) {
+#pragma GCC unroll 4
     for (int j = 0; j < count; ++j) any |= (x[j] - base) & valid(j);
   });
   return any;
@@ -153,6 +154,7 @@ bool key_layout::pack(const key_words& rows, int count, std::uint64_t* packed) c
         for (const piece part : pieces_of(windows_[place])) {
           std::uint64_t* const to = packed + (part.column * vector_rows);
           SHEAF_INDEPENDENT
+#pragma GCC unroll 4
           for (int j = 0; j < count; ++j) {
             const std::uint64_t distance = (x[j] - base) & valid(j);
             any |= distance;

@@ -30,27 +30,24 @@ struct row_of {
   using type [[gnu::vector_size(Width * sizeof(word))]] = word;
 };
 
+/// Adds rows to `Width` neighbouring lanes of their groups, from lane `first` on.
 template <int Width, bool Greatest>
-[[gnu::always_inline]] inline word add_rows(const block_update& with) {
+class row_adder {
+ public:
   using row = typename row_of<Width>::type;
-  // Few enough for the first-level cache, and enough for their misses to overlap.
-  constexpr int slice = read_ahead::slice;
-  row* const cells = reinterpret_cast<row*>(with.cells);
-  row greatest;
-  std::memcpy(&greatest, with.greatest, sizeof greatest);
-  row passed{};
-  const auto inputs = with.inputs;
-  const auto fetch = [&](int first) {
-    const int end = with.far ? std::min(first + slice, with.count) : 0;
-    for (int j = first; j < end; ++j) __builtin_prefetch(cells + with.ids[j], 1);
-  };
-  fetch(0);
-  for (int first = 0; first < with.count; first += slice) {
-    fetch(first + slice);
-    with.ahead->advance();
-    const int count = std::min(slice, with.count - first);
+
+  [[gnu::always_inline]] row_adder(const block_update& with, int first)
+      : cells_(with.cells + first) {
+    std::copy_n(with.inputs.begin() + first, Width, inputs_.begin());
+    std::memcpy(&greatest_, with.greatest + first, sizeof greatest_);
+  }
+
+  /// Turns the inputs into rows in a buffer. `Stride` is the width of a group's whole row.
+  template <int Stride>
+  [[gnu::always_inline]] void add(const group_id* ids, int first, int count) {
+    constexpr int slice = read_ahead::slice;
     alignas(64) std::array<word, std::size_t{slice} * Width> turned;
-    const auto turn = [&](int rows) {
+    const auto turn = [&, inputs = inputs_](int rows) {
       for (std::ptrdiff_t j = 0; j < rows; ++j) {
 #pragma GCC unroll 8
         for (int k = 0; k < Width; ++k) turned[(j * Width) + k] = inputs[k][first + j];
@@ -58,30 +55,101 @@ template <int Width, bool Greatest>
     };
     count == slice ? turn(slice) : turn(count);
     const row* const from = reinterpret_cast<const row*>(turned.data());
-    for_each_located(with.ids + first, count, [&](std::size_t id, int j) {
-      const row old = cells[id];
-      row sum = old + from[j];
-      note_sum(sum, passed);
-      if constexpr (Greatest)
-        sum = (sum & ~greatest) | ((old > from[j] ? old : from[j]) & greatest);
-      cells[id] = sum;
-    });
+    for_each_located(ids + first, count,
+                     [&](std::size_t id, int j) { join(id * Stride, from[j]); });
   }
-  word any = 0;
-  for (int k = 0; k < Width; ++k) any |= passed[k] & ~with.greatest[k];
-  return any;
+
+  /// The same for a whole slice, in registers of four words, where a row of eight would spill.
+  template <int Stride>
+  [[gnu::always_inline]] void add_by_fours(const group_id* ids, int first) {
+    using four = row_of<4>::type;
+    for (std::ptrdiff_t j = first; j < first + read_ahead::slice; j += 4) {
+      // All loads come before the first store, as in `for_each_located`.
+      const auto at = [&](int k) { return std::size_t{ids[j + k]} * Stride; };
+      const std::array places{at(0), at(1), at(2), at(3)};
+      std::array<four, Width> x;
+#pragma GCC unroll 4
+      for (int k = 0; k < Width; ++k) std::memcpy(&x[k], inputs_[k] + j, sizeof(four));
+      const four even = __builtin_shufflevector(x[0], x[1], 0, 4, 2, 6);
+      const four odd = __builtin_shufflevector(x[0], x[1], 1, 5, 3, 7);
+      if constexpr (Width == 2) {
+        join(places[0], __builtin_shufflevector(even, even, 0, 1));
+        join(places[1], __builtin_shufflevector(odd, odd, 0, 1));
+        join(places[2], __builtin_shufflevector(even, even, 2, 3));
+        join(places[3], __builtin_shufflevector(odd, odd, 2, 3));
+      } else {
+        const four later_even = __builtin_shufflevector(x[2], x[3], 0, 4, 2, 6);
+        const four later_odd = __builtin_shufflevector(x[2], x[3], 1, 5, 3, 7);
+        join(places[0], __builtin_shufflevector(even, later_even, 0, 1, 4, 5));
+        join(places[1], __builtin_shufflevector(odd, later_odd, 0, 1, 4, 5));
+        join(places[2], __builtin_shufflevector(even, later_even, 2, 3, 6, 7));
+        join(places[3], __builtin_shufflevector(odd, later_odd, 2, 3, 6, 7));
+      }
+    }
+  }
+
+  [[gnu::always_inline]] word passed() const {
+    word any = 0;
+    for (int k = 0; k < Width; ++k) any |= passed_[k] & ~greatest_[k];
+    return any;
+  }
+
+ private:
+  [[gnu::always_inline]] void join(std::size_t place, const row& value) {
+    row& cell = *reinterpret_cast<row*>(cells_ + place);
+    const row old = cell;
+    row sum = old + value;
+    note_sum(sum, passed_);
+    if constexpr (Greatest) sum = (sum & ~greatest_) | ((old > value ? old : value) & greatest_);
+    cell = sum;
+  }
+
+  word* cells_;
+  std::array<const word*, Width> inputs_;
+  row greatest_;
+  row passed_{};
+};
+
+/// Each group's row is cut into pieces of these widths.
+template <bool Greatest, bool ByFours, int Width, int Rest = 0>
+[[gnu::always_inline]] inline word add_rows(const block_update& with) {
+  constexpr int stride = Rest > 0 ? lane_table::most_in_block : Width;
+  // Few enough for the first-level cache, and enough for their misses to overlap.
+  constexpr int slice = read_ahead::slice;
+  const auto fetch = [&](int first) {
+    const int end = with.far ? std::min(first + slice, with.count) : 0;
+    for (int j = first; j < end; ++j)
+      __builtin_prefetch(with.cells + (std::size_t{with.ids[j]} * stride), 1);
+  };
+  const auto add = [&](auto& adder, int first) SHEAF_ALWAYS_INLINE {
+    const int count = std::min(slice, with.count - first);
+    if constexpr (ByFours) {
+      if (count == slice) return adder.template add_by_fours<stride>(with.ids, first);
+    }
+    adder.template add<stride>(with.ids, first, count);
+  };
+  row_adder<Width, Greatest> front(with, 0);
+  row_adder<std::max(Rest, 2), Greatest> back(with, stride - Width);
+  fetch(0);
+  for (int first = 0; first < with.count; first += slice) {
+    fetch(first + slice);
+    with.ahead->advance();
+    add(front, first);
+    if constexpr (Rest > 0) add(back, first);
+  }
+  return front.passed() | back.passed();
 }
 
 template <bool Greatest>
-[[gnu::always_inline]] inline word add_rows(const block_update& with) {
-  switch (with.width) {
-    case 2:
-      return add_rows<2, Greatest>(with);
-    case 4:
-      return add_rows<4, Greatest>(with);
-    default:
-      return add_rows<lane_table::most_in_block, Greatest>(with);
+[[gnu::always_inline]] inline word add_rows(const block_update& with, isa set) {
+  if (with.lanes <= 2) return add_rows<Greatest, false, 2>(with);
+  if (set == isa::avx2) {
+    if (with.lanes <= 4) return add_rows<Greatest, true, 4>(with);
+    return with.lanes <= 6 ? add_rows<Greatest, true, 4, 2>(with)
+                           : add_rows<Greatest, true, 4, 4>(with);
   }
+  return with.lanes <= 4 ? add_rows<Greatest, false, 4>(with)
+                         : add_rows<Greatest, false, lane_table::most_in_block>(with);
 }
 
 bool is_all(const word* input, const per_row<std::int64_t>& constant) {
@@ -240,18 +308,19 @@ bool lane_table::add(const located_rows& rows, const lane_inputs& inputs, read_a
           reinterpret_cast<const word*>(k < with.lanes ? inputs[first + k] : zero_rows.data());
     }
     const bool only_sums = std::ranges::max(in.greatest) == 0;
-    dispatch<code::vetted>(set_, [&passed, &with, &rows, runs, only_sums]() SHEAF_ALWAYS_INLINE {
-      const block_update local = with;
-      if (runs) {
-        passed |= add_runs(local);
-      } else if (!only_sums) {
-        passed |= add_rows<true>(local);
-      } else if (rows.groups <= few_groups) {
-        passed |= rows.groups <= 2 ? add_to_few<2>(local) : add_to_few<few_groups>(local);
-      } else {
-        passed |= add_rows<false>(local);
-      }
-    });
+    dispatch<code::vetted>(
+        set_, [&passed, &with, &rows, runs, only_sums, set = set_]() SHEAF_ALWAYS_INLINE {
+          const block_update local = with;
+          if (runs) {
+            passed |= add_runs(local);
+          } else if (!only_sums) {
+            passed |= add_rows<true>(local, set);
+          } else if (rows.groups <= few_groups) {
+            passed |= rows.groups <= 2 ? add_to_few<2>(local) : add_to_few<few_groups>(local);
+          } else {
+            passed |= add_rows<false>(local, set);
+          }
+        });
     if (lopsided) passed |= gather_stand_ins(with, rows.groups, commonest);
   }
   return passed >> 63 != 0;
